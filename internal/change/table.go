@@ -1,0 +1,53 @@
+package change
+
+import "slices"
+
+// Name names a table. Both parts are exact-case and unquoted.
+type Name struct {
+	Schema string `json:"schema"`
+	Table  string `json:"table"`
+}
+
+func (n Name) String() string {
+	if n.Schema == "" {
+		return n.Table
+	}
+	return n.Schema + "." + n.Table
+}
+
+// Column is one column of a table or a result.
+type Column struct {
+	Name string `json:"name"`
+	Type Type   `json:"type"`
+	// ID survives a rename, where the source has such an identity; else zero.
+	ID int `json:"id,omitempty"`
+	// Fill is the value, as text, that the column took in the rows that
+	// existed when it was added. Nil means NULL.
+	Fill *string `json:"fill,omitempty"`
+}
+
+// Table describes a source table as its catalog has it.
+type Table struct {
+	Name    Name     `json:"name"`
+	Columns []Column `json:"columns"`
+	// Key names the NOT NULL columns that identify a row at every moment, and
+	// that the log gives for each update and delete. Without one, the table
+	// is a multiset of rows.
+	Key []string `json:"key,omitempty"`
+	// Stamp is opaque and the source's own. It differs after anything that
+	// changes the table's definition or storage, so a copy is sound when the
+	// stamps before and after it are equal.
+	Stamp string `json:"stamp,omitempty"`
+
+	// ByNameOnly marks what a pattern must not select: views and partitions,
+	// whose rows belong to other tables.
+	ByNameOnly bool `json:"-"`
+	// Rows and Bytes are estimates; zero when unknown.
+	Rows  int64 `json:"-"`
+	Bytes int64 `json:"-"`
+}
+
+// IndexOf returns the position of the named column, or -1.
+func IndexOf(columns []Column, name string) int {
+	return slices.IndexFunc(columns, func(c Column) bool { return c.Name == name })
+}

@@ -1,0 +1,92 @@
+// Package dialect holds what differs between warehouses in SQL text: quoting,
+// type names, limits and a few statements. It is pure and imports no driver.
+// Replication and transformations share it.
+package dialect
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// Dialect is one warehouse's SQL. Each has a file in this package.
+type Dialect struct {
+	Name string
+	// DefaultSchema is where an unqualified name points.
+	DefaultSchema string
+	// MaxName is the longest identifier, in bytes.
+	MaxName int
+	// Fold maps names that the warehouse cannot tell apart to the same text.
+	Fold func(name string) string
+	// Quote makes an identifier of any text.
+	Quote func(name string) string
+	// Literal makes a string constant of any text.
+	Literal func(text string) string
+	// TypeName declares a column.
+	TypeName func(change.Type) string
+	// Unfit calls report for each value that a column of the vector's type
+	// cannot hold.
+	Unfit func(v *change.Vector, report func(row int, reason string))
+	// Exact wraps an expression so that = on it tells all different values
+	// apart: 0 from -0, one month from 30 days.
+	Exact func(expression string, t change.Type) string
+	// Replace returns the statements that replace a table, or create it,
+	// with a query's result. They run in one transaction.
+	Replace func(table, query string) []string
+	// RowID is the pseudo-column that tells equal rows apart.
+	RowID string
+	// SystemColumns are names that a table's own columns must avoid.
+	SystemColumns []string
+	// ViewsBindByName means that views survive when a table is dropped and
+	// another takes its name.
+	ViewsBindByName bool
+	// IndexKeys means that merging needs an index on the key.
+	IndexKeys bool
+
+	// catalogOf returns the catalog that must precede a schema's name, if any.
+	catalogOf func(schema string) string
+}
+
+var all = map[string]*Dialect{DuckDB.Name: DuckDB}
+
+// Named returns a dialect by name.
+func Named(name string) (*Dialect, error) {
+	if d, ok := all[strings.ToLower(name)]; ok {
+		return d, nil
+	}
+	return nil, fault.Usagef("unknown dialect %q: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+}
+
+// Schema quotes a schema's name.
+func (d *Dialect) Schema(schema string) string {
+	if d.catalogOf != nil {
+		if catalog := d.catalogOf(schema); catalog != "" {
+			return d.Quote(catalog) + "." + d.Quote(schema)
+		}
+	}
+	return d.Quote(schema)
+}
+
+// Table quotes a table's name, with its schema if it has one.
+func (d *Dialect) Table(name change.Name) string {
+	if name.Schema == "" {
+		return d.Quote(name.Table)
+	}
+	return d.Schema(name.Schema) + "." + d.Quote(name.Table)
+}
+
+// Constant renders row i of a vector as an SQL constant of its type.
+func (d *Dialect) Constant(v *change.Vector, i int) string {
+	text := "NULL"
+	if state := v.States[i]; state == change.Value || state == change.Outlier {
+		text = d.Literal(v.Text(i))
+	}
+	return "CAST(" + text + " AS " + d.TypeName(v.Type) + ")"
+}
+
+func doubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+func singleQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -1,0 +1,95 @@
+package dialect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/millrace/millrace/internal/change"
+)
+
+// DuckDBCatalog is the name under which a DuckDB file is attached. Were it
+// the file's own, shop.duckdb and a schema shop would be ambiguous.
+const DuckDBCatalog = "millrace_db"
+
+// DuckDB is the dialect of the embedded warehouse.
+var DuckDB = &Dialect{
+	Name:          "duckdb",
+	DefaultSchema: "main",
+	MaxName:       1024,
+	Fold:          strings.ToLower,
+	Quote:         doubleQuote,
+	Literal:       duckDBLiteral,
+	TypeName:      duckDBType,
+	Unfit:         duckDBUnfit,
+	Exact: func(expression string, t change.Type) string {
+		switch t.Kind {
+		case change.Float32, change.Float64, change.Interval, change.JSON:
+			return "CAST(" + expression + " AS VARCHAR)"
+		default:
+			return expression
+		}
+	},
+	Replace: func(table, query string) []string {
+		return []string{"CREATE OR REPLACE TABLE " + table + " AS\n" + query}
+	},
+	RowID:           "rowid",
+	SystemColumns:   []string{"rowid"},
+	ViewsBindByName: true,
+	catalogOf: func(schema string) string {
+		if slices.Contains([]string{"temp", "system", "memory", DuckDBCatalog}, strings.ToLower(schema)) {
+			return DuckDBCatalog
+		}
+		return ""
+	},
+}
+
+var duckDBTypes = map[change.Kind]string{
+	change.Text: "VARCHAR", change.JSON: "JSON", change.Bytes: "BLOB", change.Bool: "BOOLEAN",
+	change.Int16: "SMALLINT", change.Int32: "INTEGER", change.Int64: "BIGINT",
+	change.Float32: "FLOAT", change.Float64: "DOUBLE",
+	change.Date: "DATE", change.Time: "TIME", change.Timestamp: "TIMESTAMP", change.TimestampTZ: "TIMESTAMPTZ",
+	change.Interval: "INTERVAL", change.UUID: "UUID",
+}
+
+func duckDBType(t change.Type) string {
+	if t.Kind == change.Decimal {
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	}
+	return duckDBTypes[t.Kind]
+}
+
+// duckDBLiteral spells out zero bytes, which would end the statement's C string.
+func duckDBLiteral(text string) string {
+	if !strings.Contains(text, "\x00") {
+		return singleQuote(text)
+	}
+	return "(" + strings.ReplaceAll(singleQuote(text), "\x00", "' || chr(0) || '") + ")"
+}
+
+func duckDBUnfit(v *change.Vector, report func(row int, reason string)) {
+	for row := range v.Outliers {
+		report(row, duckDBType(v.Type)+" cannot hold this value")
+	}
+	reportInvalidUTF8(v, report)
+}
+
+func reportInvalidUTF8(v *change.Vector, report func(row int, reason string)) {
+	if v.Type.Kind != change.Text && v.Type.Kind != change.JSON {
+		return
+	}
+	// Valid data may still be cut between rows in the middle of a character.
+	allValid := utf8.Valid(v.Data)
+	for _, end := range v.Ends {
+		allValid = allValid && (end == len(v.Data) || utf8.RuneStart(v.Data[end]))
+	}
+	if allValid {
+		return
+	}
+	for row, state := range v.States {
+		if state == change.Value && !utf8.Valid(v.Bytes(row)) {
+			report(row, "the text is not valid UTF-8")
+		}
+	}
+}

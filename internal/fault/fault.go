@@ -1,0 +1,59 @@
+// Package fault classifies errors for the two places that decide on them: the
+// command line, which picks an exit status, and the engines, which retry.
+//
+// An error is classified where it arises, by the code that knows the vendor's
+// error codes. Its text names the cause and then the fix.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+type usage struct{ error }
+
+func (e usage) Unwrap() error { return e.error }
+
+type transient struct{ error }
+
+func (e transient) Unwrap() error { return e.error }
+
+// Usagef formats an error in what the user typed or configured.
+func Usagef(format string, args ...any) error { return usage{fmt.Errorf(format, args...)} }
+
+// IsUsage reports whether err came from Usagef.
+func IsUsage(err error) bool { return errors.As(err, new(usage)) }
+
+// Transient marks an error that may pass by itself, such as a cut connection.
+func Transient(err error) error {
+	if err == nil {
+		return nil
+	}
+	return transient{err}
+}
+
+// IsTransient reports whether trying again may help.
+func IsTransient(err error) bool { return errors.As(err, new(transient)) }
+
+// Nearest returns the candidate most like word, or "" if there are none.
+func Nearest(word string, candidates []string) string {
+	best, least := "", 0
+	for _, candidate := range candidates {
+		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		if best == "" || distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
+
+// Suggest returns `; did you mean "x"?` for the nearest candidate, or "".
+func Suggest(word string, candidates []string) string {
+	if nearest := Nearest(word, candidates); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package replicate
+
+import (
+	"time"
+
+	"github.com/millrace/millrace/internal/sink"
+)
+
+// The types here are printed by --json: keys may be added, never changed.
+
+// Result is the outcome of a run.
+type Result struct {
+	// Status is "success" or "failed".
+	Status  string        `json:"status"`
+	Message string        `json:"message,omitempty"`
+	Tables  []TableResult `json:"tables"`
+	// LeftInSource names what the sync keeps in the source until it is dropped.
+	LeftInSource []string `json:"leftInSource,omitempty"`
+}
+
+// TableResult is how one table stands. Its counts are those of the run in a
+// Result, and totals in a Status.
+type TableResult struct {
+	Name    string      `json:"name"`
+	Target  string      `json:"target"`
+	Mode    Mode        `json:"mode"`
+	Status  sink.Status `json:"status"`
+	Message string      `json:"message"`
+	sink.Counts
+}
+
+// Problem is a missing prerequisite or a warning.
+type Problem struct {
+	// Severity is "error" or "warning".
+	Severity string `json:"severity"`
+	Table    string `json:"table,omitempty"`
+	Message  string `json:"message"`
+	// Fix is SQL for the source's administrator.
+	Fix string `json:"fix"`
+}
+
+// Plan is what a run would do.
+type Plan struct {
+	Tables []TablePlan `json:"tables"`
+	// Creates names what would be created in the source.
+	Creates  []string  `json:"creates"`
+	Problems []Problem `json:"problems"`
+}
+
+// TablePlan is what a run would do with one table. Sizes are estimates.
+type TablePlan struct {
+	Name   string         `json:"name"`
+	Target string         `json:"target"`
+	Mode   Mode           `json:"mode"`
+	Write  sink.WriteMode `json:"write"`
+	Key    []string       `json:"key"`
+	Rows   int64          `json:"rows"`
+	Bytes  int64          `json:"bytes"`
+}
+
+// Status is how a sync stands.
+type Status struct {
+	Name string `json:"name"`
+	// Started is false before the first run, and the rest is then empty.
+	Started     bool      `json:"started"`
+	CommittedAt time.Time `json:"committedAt,omitzero"`
+	// Lag is nil for a sync without a log, or if the source cannot be reached.
+	Lag           *Lag                `json:"lag,omitempty"`
+	Tables        []TableResult       `json:"tables"`
+	SchemaChanges []sink.SchemaChange `json:"schemaChanges"`
+	Warnings      []string            `json:"warnings"`
+}
+
+// Lag is how far the replica is behind the log.
+type Lag struct {
+	Seconds       float64 `json:"seconds"`
+	Bytes         int64   `json:"bytes"`
+	RetainedBytes int64   `json:"retainedBytes"`
+}
+
+// Observer hears how a run goes. Its methods are called from many goroutines.
+type Observer interface {
+	// Notice tells of something worth a line: a recopy, a new table.
+	Notice(message string)
+	// Warning tells of something that a person should look at.
+	Warning(p Problem)
+	// Progress tells how far one table's copy has come.
+	Progress(p Progress)
+}
+
+// Progress is the state of one table's copy.
+type Progress struct {
+	Table string
+	// Rows have been read of an estimated Total, which is zero if unknown.
+	Rows, Total int64
+	Elapsed     time.Duration
+	// Done is set once, when the copy has ended, well or not.
+	Done bool
+}

@@ -1,0 +1,109 @@
+// Package sink defines what the replication engine asks of a target: keep
+// tables, and keep a sync's state in the same commit as their rows.
+//
+// Package warehouse/merge makes any warehouse a sink. Package sinktest holds
+// the conformance suite.
+package sink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/endpoint"
+)
+
+// Opener opens a sink. Unless create is set, one that does not exist gives an
+// error that wraps fs.ErrNotExist.
+type Opener func(ctx context.Context, at endpoint.Endpoint, create bool) (Sink, error)
+
+// Sink is a target that holds any number of syncs, each under its name.
+type Sink interface {
+	// Read returns a sync's committed state, or nil before its first run. It
+	// changes nothing, and works beside the sync's Writer.
+	Read(ctx context.Context, sync string) (*State, error)
+	// Place gives each table that has no Target one, close to its Wanted
+	// name, and changes nothing in the sink. It refuses a name that another
+	// sync owns, or a table that we did not create, unless overwrite is set.
+	Place(ctx context.Context, sync string, tables []*Table, overwrite bool) error
+	// Open makes the caller the sync's one writer, and shuts out any earlier
+	// one. On the first run it stores the sync's random id. It returns
+	// ErrBusy while another writer is alive.
+	Open(ctx context.Context, sync string) (Writer, *State, error)
+	// Ask leaves a request for the sync's writer: copy these tables again.
+	Ask(ctx context.Context, sync string, tables []change.Name) error
+	// SchemaChanges lists what a sync has seen, oldest first.
+	SchemaChanges(ctx context.Context, sync string) ([]SchemaChange, error)
+	Close() error
+}
+
+// Writer applies one sync's changes. Nothing that it does shows until Commit,
+// and then all of it does. After an error it can only be closed. It is for one
+// goroutine, but its Copies are not tied to that.
+type Writer interface {
+	// Reshape gives a published table the columns and key of next. Columns
+	// correspond by Target name, or by Former if that is set; one without a
+	// Target gets one, and its Fill in the existing rows.
+	Reshape(ctx context.Context, t *Table, next Shape) error
+	// Write applies changes in order. The batch has the table's columns and
+	// now belongs to the sink.
+	Write(ctx context.Context, t *Table, batch *change.Batch) error
+	// Truncate removes all rows, as the table's write mode understands it.
+	Truncate(ctx context.Context, t *Table, at change.Origin) error
+	// Copy starts loading a table's new contents out of sight, in the given
+	// shape, whose new columns it names. Dropped columns are not loaded.
+	Copy(t *Table, shape *Shape) Copy
+	// Publish puts a finished copy in place, as of the given point in the
+	// log. It keeps what the table's write mode has kept.
+	Publish(ctx context.Context, t *Table, c Copy, at *change.Tx) error
+	// Requests takes what Ask has left.
+	Requests(ctx context.Context) ([]change.Name, error)
+	// Record notes a schema change.
+	Record(c SchemaChange)
+	// Commit makes all of the above durable together with the state.
+	Commit(ctx context.Context, state *State) error
+	// Forget removes the sync's checkpoint and id, and commits. Its tables stay.
+	Forget(ctx context.Context) error
+	// Close discards what is not committed.
+	Close() error
+}
+
+// Copy is a table's new contents on their way into the sink.
+type Copy interface {
+	// Load stores the rows that read emits. Several loads may run at once.
+	Load(ctx context.Context, read func(emit func(change.Rows) error) error) error
+	// Discard drops a copy that will not be published.
+	Discard(ctx context.Context) error
+}
+
+// Errors that concern the sync as a whole.
+var (
+	ErrBusy   = errors.New("another process is running this sync")
+	ErrFenced = errors.New("another process has taken over this sync")
+)
+
+// TableError is a failure of one table, which the others can outlive.
+type TableError struct {
+	Table change.Name
+	Err   error
+}
+
+func (e *TableError) Error() string { return fmt.Sprintf("table %s: %v", e.Table, e.Err) }
+
+func (e *TableError) Unwrap() error { return e.Err }
+
+// UnfitError reports a value that the target cannot hold, where the table's
+// policy is not UnfitNull or the column is part of the key.
+type UnfitError struct {
+	Column, Key, Reason string
+	InKey               bool
+}
+
+func (e *UnfitError) Error() string {
+	fix := "correct the value, or set unfit: text to store the column as text"
+	if !e.InKey {
+		fix += ", or unfit: null to set such values aside"
+	}
+	return fmt.Sprintf("column %s of row %s: %s; %s", e.Column, e.Key, e.Reason, fix)
+}

@@ -1,0 +1,132 @@
+package sink
+
+import (
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+)
+
+// State is all that a sync remembers. It lives in the sink, so a sync needs
+// no local files. Its JSON form is stored: keys may be added, never changed.
+type State struct {
+	ID         string            `json:"-"`
+	Checkpoint change.Checkpoint `json:"checkpoint,omitempty"`
+	Epoch      uint32            `json:"epoch,omitempty"`
+	// AsOf is the source's clock at the checkpoint.
+	AsOf time.Time `json:"asOf,omitzero"`
+	// CommittedAt is our clock at the last commit.
+	CommittedAt time.Time `json:"committedAt,omitzero"`
+	// Selection is the table patterns of the last run. A table that they
+	// match and Tables lacks is new in the source, not in the settings.
+	Selection []string `json:"selection,omitempty"`
+	Tables    []*Table `json:"-"`
+}
+
+// Status is how a replica table stands.
+type Status string
+
+// The statuses of a table.
+const (
+	Copying    Status = "copying"     // a snapshot is being read
+	CatchingUp Status = "catching-up" // the copy waits for the stream to reach it
+	Live       Status = "live"        // equal to the source as of the checkpoint or its last copy
+	Stale      Status = "stale"       // left behind; it will be copied again
+	Dropped    Status = "dropped"     // gone from the source or the settings; the replica keeps it
+	Ignored    Status = "ignored"     // new in the source, and not adopted
+)
+
+// WriteMode says what a table keeps.
+type WriteMode string
+
+// The write modes.
+const (
+	Mirror     WriteMode = "mirror"      // the current rows
+	SoftDelete WriteMode = "soft-delete" // those and deleted rows, flagged
+	Log        WriteMode = "log"         // every event
+	History    WriteMode = "history"     // every version of every row
+)
+
+// UnfitPolicy says what becomes of a value that the target cannot hold.
+type UnfitPolicy string
+
+// The policies for unfit values.
+const (
+	UnfitNull UnfitPolicy = "null" // store NULL, and the text among the rejects
+	UnfitText UnfitPolicy = "text" // store the whole column as text
+	UnfitFail UnfitPolicy = "fail" // fail the table
+)
+
+// Table is one replica table. The engine decides its shape and status; the
+// sink fills in names and counts.
+type Table struct {
+	// Source is the source table as the replica last took it in.
+	Source change.Table `json:"source"`
+	// Wanted is the name that the settings ask for, Target the one it got.
+	Wanted change.Name `json:"wanted"`
+	Target change.Name `json:"target,omitzero"`
+	// Published says that Target exists and has this Shape.
+	Published bool `json:"published,omitempty"`
+	Shape
+	Unfit UnfitPolicy `json:"unfit,omitempty"`
+
+	Mode    string `json:"mode"`
+	Status  Status `json:"status"`
+	Message string `json:"message,omitempty"`
+	// Coverage is the log's token for the table at its last copy.
+	Coverage string `json:"coverage,omitempty"`
+	// Settings is a digest of the settings that the contents depend on.
+	Settings string `json:"settings,omitempty"`
+	// Skipped names source columns that the schema policy did not adopt.
+	Skipped []string `json:"skipped,omitempty"`
+	// AsText names columns that UnfitText has turned to text.
+	AsText   []string  `json:"asText,omitempty"`
+	CopiedAt time.Time `json:"copiedAt,omitzero"`
+	Counts   Counts    `json:"counts"`
+}
+
+// Shape is a replica table's layout.
+type Shape struct {
+	Write   WriteMode `json:"write"`
+	Columns []Column  `json:"columns"`
+	// Key has source names. Without one, the table is a multiset.
+	Key []string `json:"key,omitempty"`
+}
+
+// Column is a replica column. Its Type is the replica's, which may be wider
+// than the source's.
+type Column struct {
+	change.Column
+	Target string `json:"target"`
+	// Dropped means gone from the source; the replica keeps its values.
+	Dropped bool `json:"dropped,omitempty"`
+	// Former is the column's Target in the shape before, after a rename.
+	Former string `json:"-"`
+}
+
+// Index returns the position of the column with that source name, or -1.
+func (s *Shape) Index(name string) int {
+	return slices.IndexFunc(s.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// Counts are totals since the sync began.
+type Counts struct {
+	// Emitted is the rows and changes that the source gave.
+	Emitted int64 `json:"emitted"`
+	// Committed is the rows written, after changes to one key were combined.
+	Committed int64 `json:"committed"`
+	// Rejected is the values set aside as unfit.
+	Rejected int64 `json:"rejected"`
+}
+
+// SchemaChange is one change of the source's schema that a sync has seen.
+type SchemaChange struct {
+	SeenAt time.Time `json:"seenAt"`
+	Table  string    `json:"table"`
+	// Column is empty for a change of the whole table.
+	Column string `json:"column"`
+	// Kind is "added", "removed", "renamed" or "retyped".
+	Kind    string `json:"kind"`
+	Detail  string `json:"detail"`
+	Adopted bool   `json:"adopted"`
+}

@@ -1,0 +1,52 @@
+// Package source defines what the replication engine asks of a source.
+//
+// Every source can list its tables and read a snapshot of them. One with a
+// change log is also Logged. Package sourcetest holds the conformance suite.
+package source
+
+import (
+	"context"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/endpoint"
+)
+
+// Opener connects to a source. It changes nothing there.
+type Opener func(ctx context.Context, at endpoint.Endpoint) (Source, error)
+
+// Source is a database, or anything else that has tables. It is safe for
+// concurrent use.
+type Source interface {
+	// Discover describes the tables that want accepts, as they are now, in
+	// order of name.
+	Discover(ctx context.Context, want func(change.Name) bool) ([]change.Table, error)
+	// Check lists all that stands in the way of copying the tables' Columns.
+	Check(ctx context.Context, tables []change.Table) ([]Problem, error)
+	// Snapshot opens one consistent view of all tables, to be read over at
+	// most the given number of connections at once.
+	Snapshot(ctx context.Context, connections int) (Snapshot, error)
+	Close() error
+}
+
+// Snapshot is a consistent view of a source. It is safe for concurrent use.
+type Snapshot interface {
+	// Split divides a table into parts that together hold each row once.
+	// The parts read table.Columns, which may be fewer than the source has.
+	Split(ctx context.Context, table change.Table) ([]Part, error)
+	Close() error
+}
+
+// Part reads some of a table's rows. They are valid only during each call of
+// emit, which may modify them.
+type Part func(ctx context.Context, emit func(change.Rows) error) error
+
+// Problem is a missing prerequisite, or something that makes a sync worse.
+type Problem struct {
+	// Table is set if the problem concerns only that table.
+	Table change.Name
+	// Warning means that the sync is right all the same.
+	Warning bool
+	Message string
+	// Fix is SQL for the administrator; what SQL cannot do is in comments.
+	Fix string
+}
