@@ -1,0 +1,109 @@
+// Package secret resolves ${secret.NAME} and keeps secrets out of what
+// Millrace prints.
+//
+// There are two defences. A Value prints as a mask however it is formatted,
+// and a Redactor removes known secrets and URL passwords from finished text,
+// such as a driver's error.
+package secret
+
+import (
+	"fmt"
+	"io"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// Mask stands in for a secret.
+const Mask = "***"
+
+// Value is a secret. Only Reveal gives its text.
+type Value struct {
+	// A pointer, as fmt prints unexported fields without asking their methods.
+	text *string
+}
+
+// Reveal returns the secret's text.
+func (v Value) Reveal() string {
+	if v.text == nil {
+		return ""
+	}
+	return *v.text
+}
+
+func (Value) String() string { return Mask }
+
+// Format prints the mask for every verb.
+func (Value) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, Mask) }
+
+// MarshalText gives the mask to JSON, YAML and logs.
+func (Value) MarshalText() ([]byte, error) { return []byte(Mask), nil }
+
+// Store looks secrets up, and redacts each one that it has given out.
+type Store struct {
+	Redactor
+	lookupEnv func(string) (string, bool)
+}
+
+// NewStore returns a store over environment variables, as os.LookupEnv gives them.
+func NewStore(lookupEnv func(string) (string, bool)) *Store { return &Store{lookupEnv: lookupEnv} }
+
+var (
+	reference = regexp.MustCompile(`\$\{\s*secret\.([\w.-]+)\s*\}`)
+	nonWord   = regexp.MustCompile(`\W`)
+)
+
+// Get returns the secret in the variable MILLRACE_SECRET_NAME, where NAME is
+// the name in upper case with _ for each sign, or else exactly as written.
+func (s *Store) Get(name string) (Value, error) {
+	const prefix = "MILLRACE_SECRET_"
+	variable := prefix + strings.ToUpper(nonWord.ReplaceAllString(name, "_"))
+	text, found := s.lookupEnv(variable)
+	if !found {
+		text, found = s.lookupEnv(prefix + name)
+	}
+	if !found {
+		return Value{}, fault.Usagef("secret %s is not set: put it in the environment variable %s", name, variable)
+	}
+	s.Add(text)
+	s.AddURL(text)
+	return Value{&text}, nil
+}
+
+// Expand replaces each ${secret.NAME} in a text.
+func (s *Store) Expand(text string) (string, error) { return s.expand(text, len(text)) }
+
+// ExpandURL is Expand for a URL. Secrets after its :// are percent-encoded;
+// one that is the whole URL, or part of a file's path, stays as it is.
+func (s *Store) ExpandURL(text string) (string, error) {
+	if strings.Contains(reference.ReplaceAllString(text, ""), "${") {
+		return "", fault.Usagef("the only placeholder in a URL is ${secret.NAME}")
+	}
+	beforeAuthority, _, _ := strings.Cut(text, "://")
+	expanded, err := s.expand(text, len(beforeAuthority))
+	s.AddURL(expanded)
+	return expanded, err
+}
+
+func (s *Store) expand(text string, encodeFrom int) (string, error) {
+	var out strings.Builder
+	done := 0
+	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
+		value, err := s.Get(text[at[2]:at[3]])
+		if err != nil {
+			return "", err
+		}
+		replacement := value.Reveal()
+		if at[0] > encodeFrom {
+			replacement = percentEncode(replacement)
+		}
+		out.WriteString(text[done:at[0]] + replacement)
+		done = at[1]
+	}
+	return out.String() + text[done:], nil
+}
+
+// percentEncode makes text safe in any part of a URL.
+func percentEncode(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
