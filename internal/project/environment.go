@@ -1,0 +1,84 @@
+package project
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/secret"
+	"github.com/millrace/millrace/internal/yamlfile"
+)
+
+// embeddedWarehouse serves an environment that names no other.
+const embeddedWarehouse = "duckdb:.millrace/warehouse.duckdb"
+
+// Environment is a project as one of its environments sees it.
+type Environment struct {
+	Project   *Project
+	Name      string
+	Variables map[string]string
+	Secrets   *secret.Store
+
+	warehouse yamlfile.Text
+	// connections has the environment's own before the project's.
+	connections yamlfile.Map[string]
+}
+
+// Environment returns the named environment, or for "" the first.
+func (p *Project) Environment(name string, secrets *secret.Store) (*Environment, error) {
+	names := p.environmentNames()
+	name = cmp.Or(name, names[0])
+	if !slices.Contains(names, name) {
+		return nil, fault.Usagef("unknown environment %q: choose from %s, or add it to %s", name, strings.Join(names, ", "), p.path())
+	}
+	keys, _ := p.file.Environments.Get(name)
+	e := &Environment{
+		Project: p, Name: name, Variables: map[string]string{}, Secrets: secrets,
+		warehouse: keys.Warehouse, connections: slices.Concat(keys.Connections, p.file.Connections),
+	}
+	for _, variable := range keys.Variables {
+		e.Variables[variable.Key] = variable.Value
+	}
+	return e, nil
+}
+
+// Warehouse returns where the environment's jobs run.
+func (e *Environment) Warehouse() (endpoint.Endpoint, error) {
+	at, err := e.Endpoint(cmp.Or(e.warehouse.Value, embeddedWarehouse), e.Project.Dir)
+	if err != nil {
+		return at, yamlfile.Errorf(e.Project.path(), e.warehouse.Line, "warehouse: %w", err)
+	}
+	return at, nil
+}
+
+// Endpoint resolves a connection's name, or a URL whose paths are relative to dir.
+func (e *Environment) Endpoint(nameOrURL, dir string) (endpoint.Endpoint, error) {
+	if !connectionName.MatchString(nameOrURL) {
+		return e.parseURL(nameOrURL, dir)
+	}
+	for _, c := range e.connections {
+		if c.Key != nameOrURL {
+			continue
+		}
+		at, err := e.parseURL(c.Value, e.Project.Dir)
+		if err != nil {
+			return at, yamlfile.Errorf(e.Project.path(), c.Line, "connection %s: %w", c.Key, err)
+		}
+		return at, nil
+	}
+	fix := fault.Suggest(nameOrURL, e.connections.Keys())
+	if fix == "" || strings.Contains(nameOrURL, ".") {
+		fix = "; write postgres://USER:PASSWORD@HOST/DATABASE, sqlite:PATH or duckdb:PATH, or name another project with --project"
+	}
+	return endpoint.Endpoint{}, fault.Usagef("%q is neither a URL nor a connection in %s%s", nameOrURL, e.Project.path(), fix)
+}
+
+func (e *Environment) parseURL(text, dir string) (endpoint.Endpoint, error) {
+	text, err := e.Secrets.ExpandURL(text)
+	if err != nil {
+		return endpoint.Endpoint{}, err
+	}
+	return endpoint.Parse(text, dir)
+}

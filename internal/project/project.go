@@ -1,0 +1,123 @@
+// Package project reads a project folder: millrace.yaml with its connections
+// and environments, and the sync files beside it.
+//
+// Secrets are resolved only for the connections that a command uses, so a
+// laptop needs none of production's.
+package project
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/yamlfile"
+)
+
+// FileName is the project file. A folder without one is a project all the same.
+const FileName = "millrace.yaml"
+
+// Project is a folder and its settings.
+type Project struct {
+	Dir  string // absolute
+	Name string
+	file projectFile
+}
+
+type projectFile struct {
+	Name         string                        `yaml:"name"`
+	Connections  yamlfile.Map[string]          `yaml:"connections"`
+	Environments yamlfile.Map[environmentKeys] `yaml:"environments"`
+	Schedules    yamlfile.Map[scheduleKeys]    `yaml:"schedules"`
+}
+
+type environmentKeys struct {
+	Warehouse   yamlfile.Text        `yaml:"warehouse"`
+	Variables   yamlfile.Map[string] `yaml:"variables"`
+	Connections yamlfile.Map[string] `yaml:"connections"`
+	Secrets     yamlfile.Unsupported `yaml:"secrets"`
+}
+
+type scheduleKeys struct {
+	Job         string        `yaml:"job"`
+	Sync        string        `yaml:"sync"`
+	Every       time.Duration `yaml:"every"`
+	Follow      bool          `yaml:"follow"`
+	Environment yamlfile.Text `yaml:"environment"`
+}
+
+// Load reads the project in a folder. It changes nothing there.
+func Load(dir string) (*Project, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fault.Usagef("there is no project folder %s: check the path, or make one with millrace init", dir)
+	}
+	p := &Project{Dir: dir}
+	if err := p.read(); err != nil {
+		return nil, err
+	}
+	p.Name = cmp.Or(p.file.Name, filepath.Base(dir))
+	return p, nil
+}
+
+func (p *Project) path() string { return filepath.Join(p.Dir, FileName) }
+
+func (p *Project) read() error {
+	node, err := yamlfile.Read(p.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		// Passing over it would send the data to the default warehouse.
+		misnamed := filepath.Join(p.Dir, "millrace.yml")
+		if _, err := os.Stat(misnamed); err == nil {
+			return fault.Usagef("rename %s to %s", misnamed, FileName)
+		}
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := yamlfile.Decode(p.path(), node, &p.file); err != nil {
+		return err
+	}
+	return p.validate()
+}
+
+// connectionName admits nothing that could be taken for a URL or a path.
+var connectionName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ .-]*$`)
+
+func (p *Project) validate() error {
+	connections := slices.Clone(p.file.Connections)
+	for _, environment := range p.file.Environments {
+		connections = append(connections, environment.Value.Connections...)
+	}
+	for _, c := range connections {
+		if !connectionName.MatchString(c.Key) || c.Value == "" {
+			return yamlfile.Errorf(p.path(), c.Line, `write a connection as NAME: "URL", with a name of letters, digits, _ and -`)
+		}
+	}
+	environments := p.environmentNames()
+	for _, s := range p.file.Schedules {
+		if (s.Value.Job == "") == (s.Value.Sync == "") {
+			return yamlfile.Errorf(p.path(), s.Line, "schedule %q needs either job or sync", s.Key)
+		}
+		if name := s.Value.Environment; name.Value != "" && !slices.Contains(environments, name.Value) {
+			return yamlfile.Errorf(p.path(), name.Line, "unknown environment %q%s", name.Value, fault.Suggest(name.Value, environments))
+		}
+	}
+	return nil
+}
+
+// environmentNames has the default one first.
+func (p *Project) environmentNames() []string {
+	if len(p.file.Environments) == 0 {
+		return []string{"default"}
+	}
+	return p.file.Environments.Keys()
+}

@@ -1,0 +1,155 @@
+package project_test
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/project"
+	"github.com/millrace/millrace/internal/replicate"
+	"github.com/millrace/millrace/internal/secret"
+)
+
+const shop = `name: shop
+connections:
+  shop: postgres://reader:${secret.dev}@localhost/shop
+  file: sqlite:data/shop.db
+environments:
+  dev: {warehouse: "duckdb:dev.duckdb", variables: {region: eu, limit: 010}}
+  prod:
+    connections: {shop: "postgres://reader:${secret.prod}@db.example.com/shop"}
+schedules:
+  orders: {job: load.orch.yaml, every: 5m, environment: prod}
+  shop: {sync: shop.sync.yaml, follow: true}
+`
+
+func folder(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, contents := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(contents), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// open loads an environment in which every secret but prod is set.
+func open(dir, name string) (*project.Environment, error) {
+	p, err := project.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	return p.Environment(name, secret.NewStore(func(variable string) (string, bool) {
+		return "p@ss/word", !strings.EqualFold(variable, "MILLRACE_SECRET_PROD")
+	}))
+}
+
+func readSync(dir, environment, file string) (replicate.Config, error) {
+	env, err := open(dir, environment)
+	if err != nil {
+		return replicate.Config{}, err
+	}
+	return env.ReadSync(file)
+}
+
+func TestSyncFile(t *testing.T) {
+	dir := folder(t, map[string]string{"millrace.yaml": shop, "my.shop.sync.yaml": `type: sync
+from: shop
+schema: raw
+mode: cdc
+write: mirror
+schemaChanges: all
+unfit: fail
+connections: 3
+interval: 90s
+tables:
+  public.*:
+  public.notes: {mode: full, unfit: null}
+`})
+	got, err := readSync(dir, "", "my.shop.sync.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if password, _ := got.From.URL.User.Password(); password != "p@ss/word" || got.To.Path != filepath.Join(dir, "dev.duckdb") {
+		t.Errorf("from %s to %s", got.From.URL, got.To)
+	}
+	want := replicate.Config{
+		Name: "my.shop", From: got.From, To: got.To, Schema: "raw", Connections: 3, Interval: 90 * time.Second,
+		Defaults: replicate.Options{Mode: "cdc", Write: "mirror", Unfit: "fail"},
+		Tables: []replicate.Rule{
+			{Pattern: "public.*"},
+			{Pattern: "public.notes", Options: replicate.Options{Mode: "full", Unfit: "null"}},
+		},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestPathsInFlagsAreTheWorkingDirectorys(t *testing.T) {
+	dir, work := folder(t, map[string]string{"millrace.yaml": shop}), t.TempDir()
+	env, err := open(dir, "dev")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := map[string]string{"region": "eu", "limit": "010"}; !reflect.DeepEqual(env.Variables, want) {
+		t.Errorf("variables: %v", env.Variables)
+	}
+	got, err := env.SyncFromFlags(project.SyncFlags{From: "file", To: "duckdb:w.duckdb", Tables: []string{"a", " b"}}, work)
+	if err != nil || got.From.Path != filepath.Join(dir, "data/shop.db") || got.To.Path != filepath.Join(work, "w.duckdb") ||
+		!reflect.DeepEqual(got.Tables, []replicate.Rule{{Pattern: "a"}, {Pattern: "b"}}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestFolderWithoutProjectFile(t *testing.T) {
+	dir := folder(t, map[string]string{"s.yaml": "name: mine\nfrom: sqlite:a.db\n"})
+	got, err := readSync(dir, "", "s.yaml")
+	if err != nil || got.Name != "mine" || got.To.Path != filepath.Join(dir, ".millrace/warehouse.duckdb") {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	for _, c := range []struct{ project, environment, sync, want string }{
+		{shop, "prod", "from: shop", "millrace.yaml:8: connection shop: secret prod is not set"},
+		{shop, "test", "from: shop", "choose from dev, prod"},
+		{shop, "", "from: shoop", `s.yaml:1: from: "shoop" is neither`},
+		{shop, "", "mode: cdc", "s.yaml: from is missing"},
+		{shop, "", "from: shop\nmode: fast", `s.yaml:2: mode "fast" is unknown; choose from`},
+		{shop, "", "from: shop\ntables:\n  a: {mode: hash}", `s.yaml:3: mode "hash" is not supported`},
+		{shop, "", "from: shop\ntables:\n  a: {cursor: at}", "s.yaml:3: cursor is not supported"},
+		{shop, "", "from: shop\ntables: []", "s.yaml:2: tables is empty"},
+		{shop, "", "from: shop\nconnections: 0", "s.yaml:2: connections must be above zero"},
+		{shop, "", "form: shop", `s.yaml:1: unknown key "form"; did you mean "from"?`},
+		{shop, "", "pipeline: {}\ntype: orchestration", "s.yaml:2: a sync file has type: sync"},
+		{"connections: {a: x://u:b,hunter2@h}", "", "from: a", "millrace.yaml:1: write a connection as"},
+		{"environments:\n  dev: {warehouse: w.duckdb}", "", "from: sqlite:a", "millrace.yaml:2: warehouse: "},
+		{"schedules:\n  a: {every: 5m}", "", "", "millrace.yaml:2: schedule"},
+		{"schedules:\n  a: {job: j, environment: x}", "", "", "millrace.yaml:2: unknown environment"},
+	} {
+		_, err := readSync(folder(t, map[string]string{"millrace.yaml": c.project, "s.yaml": c.sync}), c.environment, "s.yaml")
+		if !fault.IsUsage(err) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestInitWritesAValidProjectAndKeepsFiles(t *testing.T) {
+	dir := folder(t, map[string]string{".gitignore": "mine\n"})
+	written, err := project.Init(dir)
+	if err != nil || !reflect.DeepEqual(written, []string{"millrace.yaml", "source.sync.yaml"}) {
+		t.Fatalf("wrote %v, %v", written, err)
+	}
+	if config, err := readSync(dir, "", project.StarterSync); err != nil || config.From.Scheme != "postgres" {
+		t.Errorf("got %+v, %v", config, err)
+	}
+	if again, err := project.Init(dir); err != nil || len(again) > 0 {
+		t.Errorf("second time: wrote %v, %v", again, err)
+	}
+}

@@ -1,0 +1,132 @@
+package project
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/replicate"
+	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/yamlfile"
+)
+
+// choices are the words that a key takes. Reserved ones belong to the file
+// format but not to this version; listing a word as valid is what enables it.
+type choices[T ~string] struct {
+	key             string
+	valid, reserved []T
+}
+
+var (
+	modes = choices[replicate.Mode]{"mode", replicate.Modes, []replicate.Mode{"incremental", "append", "hash"}}
+
+	writeModes = choices[sink.WriteMode]{
+		"write", []sink.WriteMode{sink.Mirror}, []sink.WriteMode{sink.SoftDelete, sink.Log, sink.History},
+	}
+	unfitPolicies  = choices[sink.UnfitPolicy]{"unfit", []sink.UnfitPolicy{sink.UnfitNull, sink.UnfitText, sink.UnfitFail}, nil}
+	schemaPolicies = choices[string]{"schemaChanges", []string{"all"}, []string{"columns", "ignore"}}
+)
+
+// pick returns the word that was written, or "" if none was.
+func (c choices[T]) pick(r *syncReader, text yamlfile.Text) T {
+	word := T(strings.ToLower(strings.TrimSpace(text.Value)))
+	if text.Null && slices.Contains(c.valid, "null") {
+		return "null"
+	}
+	if word == "" || slices.Contains(c.valid, word) {
+		return word
+	}
+	problem := "is unknown"
+	if slices.Contains(c.reserved, word) {
+		problem = "is not supported by this version"
+	}
+	valid := make([]string, len(c.valid))
+	for i, v := range c.valid {
+		valid[i] = string(v)
+	}
+	r.fail(text.Line, c.key, " %q %s; choose from %s", text.Value, problem, strings.Join(valid, ", "))
+	return ""
+}
+
+// syncReader turns settings as written into the engine's, and keeps the first
+// mistake that it meets.
+type syncReader struct {
+	env  *Environment
+	path string // empty for flags
+	dir  string
+	err  error
+}
+
+// fail notes a mistake, in words that follow the name of the key or flag.
+func (r *syncReader) fail(line int, key, format string, args ...any) {
+	switch mistake := fmt.Errorf(key+format, args...); {
+	case r.err != nil:
+	case r.path == "":
+		r.err = fault.Usagef("--%w", mistake)
+	default:
+		r.err = yamlfile.Errorf(r.path, line, "%w", mistake)
+	}
+}
+
+func (r *syncReader) config(keys syncKeys) (replicate.Config, error) {
+	config := replicate.Config{
+		Name:        keys.Name,
+		Schema:      keys.Schema,
+		Defaults:    r.options(keys.tableKeys),
+		Tables:      r.rules(keys.Tables),
+		Connections: positive(r, "connections", keys.Connections),
+		Interval:    positive(r, "interval", keys.Interval),
+	}
+	schemaPolicies.pick(r, keys.SchemaChanges)
+	config.From = r.endpoint("from", keys.From)
+	if keys.To.Value != "" {
+		config.To = r.endpoint("to", keys.To)
+	} else if r.err == nil {
+		config.To, r.err = r.env.Warehouse()
+	}
+	return config, r.err
+}
+
+func (r *syncReader) options(keys tableKeys) replicate.Options {
+	return replicate.Options{
+		Mode:  modes.pick(r, keys.Mode),
+		Write: writeModes.pick(r, keys.Write),
+		Unfit: unfitPolicies.pick(r, keys.Unfit),
+	}
+}
+
+func (r *syncReader) rules(tables yamlfile.Located[yamlfile.Map[tableKeys]]) []replicate.Rule {
+	given := tables.Line > 0 || tables.Value != nil
+	if given && len(tables.Value) == 0 {
+		r.fail(tables.Line, "tables", " is empty; name some, or leave it out to take every table")
+	}
+	var rules []replicate.Rule
+	for _, entry := range tables.Value {
+		if entry.Key == "" {
+			r.fail(entry.Line, "tables", " has an empty name; write TABLE or SCHEMA.TABLE")
+		}
+		rules = append(rules, replicate.Rule{Pattern: entry.Key, Options: r.options(entry.Value)})
+	}
+	return rules
+}
+
+func (r *syncReader) endpoint(key string, text yamlfile.Text) endpoint.Endpoint {
+	if text.Value == "" {
+		r.fail(text.Line, key, " is missing; give a URL or a connection's name")
+		return endpoint.Endpoint{}
+	}
+	at, err := r.env.Endpoint(text.Value, r.dir)
+	if err != nil {
+		r.fail(text.Line, key, ": %w", err)
+	}
+	return at
+}
+
+func positive[T ~int | ~int64](r *syncReader, key string, number yamlfile.Located[T]) T {
+	if number.Line > 0 && number.Value <= 0 {
+		r.fail(number.Line, key, " must be above zero; leave it out for the default")
+	}
+	return number.Value
+}

@@ -1,0 +1,92 @@
+package project
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/replicate"
+	"github.com/millrace/millrace/internal/yamlfile"
+)
+
+// syncKeys are a sync's settings as written, in a file or in flags.
+type syncKeys struct {
+	Type   yamlfile.Text `yaml:"type"`
+	Name   string        `yaml:"name"`
+	From   yamlfile.Text `yaml:"from"`
+	To     yamlfile.Text `yaml:"to"`
+	Schema string        `yaml:"schema"`
+	tableKeys
+	SchemaChanges yamlfile.Text                             `yaml:"schemaChanges"`
+	Connections   yamlfile.Located[int]                     `yaml:"connections"`
+	Interval      yamlfile.Located[time.Duration]           `yaml:"interval"`
+	Tables        yamlfile.Located[yamlfile.Map[tableKeys]] `yaml:"tables"`
+}
+
+// tableKeys are set for all tables or for some. A new one needs a field here
+// and a line in syncReader.options.
+type tableKeys struct {
+	Mode  yamlfile.Text `yaml:"mode"`
+	Write yamlfile.Text `yaml:"write"`
+	Unfit yamlfile.Text `yaml:"unfit"`
+
+	Cursor      yamlfile.Unsupported `yaml:"cursor"`
+	Overlap     yamlfile.Unsupported `yaml:"overlap"`
+	DeletedFlag yamlfile.Unsupported `yaml:"deletedFlag"`
+	Reconcile   yamlfile.Unsupported `yaml:"reconcile"`
+	Exclude     yamlfile.Unsupported `yaml:"exclude"`
+	Types       yamlfile.Unsupported `yaml:"types"`
+}
+
+var syncSuffix = regexp.MustCompile(`(?i)(\.sync)?(\.ya?ml)?$`)
+
+// ReadSync reads a sync file. A relative path is the project's.
+func (e *Environment) ReadSync(path string) (replicate.Config, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(e.Project.Dir, path)
+	}
+	node, err := yamlfile.Read(path)
+	if err != nil {
+		return replicate.Config{}, err
+	}
+	// The type comes first: a job file's keys would only bring wrong advice.
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if key := node.Content[i]; key.Value == "type" && node.Content[i+1].Value != "sync" {
+			return replicate.Config{}, yamlfile.Errorf(path, key.Line, "a sync file has type: sync; a job is started with millrace run")
+		}
+	}
+	var keys syncKeys
+	if err := yamlfile.Decode(path, node, &keys); err != nil {
+		return replicate.Config{}, err
+	}
+	if keys.Name == "" {
+		keys.Name = syncSuffix.ReplaceAllString(filepath.Base(path), "")
+	}
+	return (&syncReader{env: e, path: path, dir: e.Project.Dir}).config(keys)
+}
+
+// SyncFlags describe a sync on the command line. Empty means not given.
+type SyncFlags struct {
+	From, To, Mode, Write, Unfit, Schema, Cursor, Name string
+	// Tables is nil if not given.
+	Tables []string
+}
+
+// SyncFromFlags is ReadSync for flags, whose paths are relative to dir.
+func (e *Environment) SyncFromFlags(flags SyncFlags, dir string) (replicate.Config, error) {
+	if flags.Cursor != "" {
+		return replicate.Config{}, fault.Usagef("--cursor is not supported by this version; use --mode full or cdc without it")
+	}
+	keys := syncKeys{Name: flags.Name, Schema: flags.Schema}
+	keys.From.Value, keys.To.Value = flags.From, flags.To
+	keys.Mode.Value, keys.Write.Value, keys.Unfit.Value = flags.Mode, flags.Write, flags.Unfit
+	if flags.Tables != nil {
+		keys.Tables.Value = make(yamlfile.Map[tableKeys], len(flags.Tables))
+		for i, pattern := range flags.Tables {
+			keys.Tables.Value[i].Key = strings.TrimSpace(pattern)
+		}
+	}
+	return (&syncReader{env: e, dir: dir}).config(keys)
+}
