@@ -1,0 +1,98 @@
+package duckdb
+
+import (
+	"context"
+	"sync"
+
+	capi "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/millrace/millrace/internal/change"
+)
+
+// conn implements warehouse.Conn.
+type conn struct {
+	db *database
+
+	// mu turns misuse into an error, where C would corrupt memory.
+	mu      sync.Mutex
+	session *session // nil once closed
+	loader  *loader  // the load under way
+}
+
+// use runs work with the session to itself, on behalf of a loader or of none.
+func (c *conn) use(ctx context.Context, by *loader, work func() error) error {
+	if !c.mu.TryLock() {
+		return errBusy
+	}
+	defer c.mu.Unlock()
+	switch {
+	case c.session == nil:
+		return errClosed
+	case c.loader != by:
+		return errBusy
+	}
+	return c.session.interruptible(ctx, work)
+}
+
+func (c *conn) Exec(ctx context.Context, statement string) (rows int64, err error) {
+	count := func(result *capi.Result) error {
+		if capi.ResultReturnType(*result) != capi.ResultTypeChangedRows {
+			return discard(result)
+		}
+		return eachChunk(result, func(chunk capi.DataChunk) error {
+			for _, n := range slots[int64](capi.DataChunkGetVector(chunk, 0), int(capi.DataChunkGetSize(chunk))) {
+				rows += n
+			}
+			return nil
+		})
+	}
+	err = c.use(ctx, nil, func() error { return c.session.run(statement, count) })
+	return rows, err
+}
+
+func (c *conn) Query(ctx context.Context, query string, emit func([]change.Column, change.Rows) error) (columns []change.Column, err error) {
+	stream := func(result *capi.Result) error {
+		r, err := newReader(c.db, result)
+		if err != nil {
+			return err
+		}
+		defer r.close()
+		columns = r.columns
+		return eachChunk(result, func(chunk capi.DataChunk) error {
+			if err := ctx.Err(); err != nil || emit == nil {
+				return err
+			}
+			rows, err := r.read(chunk)
+			if err != nil {
+				return err
+			}
+			return emit(columns, rows)
+		})
+	}
+	err = c.use(ctx, nil, func() error { return c.session.run(query, stream) })
+	return columns, err
+}
+
+func (c *conn) TryLock(ctx context.Context, name string) (taken bool, err error) {
+	err = c.use(ctx, nil, func() error {
+		taken = c.db.tryLock(c, name)
+		return nil
+	})
+	return taken, err
+}
+
+func (c *conn) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.session == nil {
+		return nil
+	}
+	if c.loader != nil {
+		c.loader.free()
+	}
+	c.session.close()
+	c.session = nil
+	// Locks go after the rollback, so that their next owner meets no conflict.
+	c.db.forget(c)
+	return nil
+}

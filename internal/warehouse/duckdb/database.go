@@ -1,0 +1,161 @@
+package duckdb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"strconv"
+	"sync"
+
+	capi "github.com/duckdb/duckdb-go-bindings"
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace/millrace/internal/dialect"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/warehouse"
+)
+
+const (
+	memoryVariable = "MILLRACE_DUCKDB_MEMORY"
+	defaultMemory  = "400MB"
+	leastMemory    = 16 * humanize.MByte
+	// Each thread buffers rows of its own, so many threads exhaust a small limit.
+	memoryPerThread = 100 * humanize.MByte
+)
+
+// database is one DuckDB instance with the file attached.
+type database struct {
+	path string
+
+	mu     sync.Mutex
+	handle capi.Database
+	conns  map[*conn]*holder // to the Open that made each, if one did
+	locks  map[string]*conn
+}
+
+func memoryLimit() string { return cmp.Or(os.Getenv(memoryVariable), defaultMemory) }
+
+func settings(path string) (map[string]string, error) {
+	memory, err := humanize.ParseBytes(memoryLimit())
+	if err != nil || memory < leastMemory {
+		return nil, fault.Usagef("%s is %q: give a size of 16MB or more, such as 2GB", memoryVariable, memoryLimit())
+	}
+	threads := min(max(memory/memoryPerThread, 1), uint64(runtime.GOMAXPROCS(0)))
+	return map[string]string{
+		"autoinstall_known_extensions": "false",
+		"autoload_known_extensions":    "false",
+		"memory_limit":                 strconv.FormatUint(memory, 10) + "B",
+		"threads":                      strconv.FormatUint(threads, 10),
+		"temp_directory":               path + ".tmp",
+	}, nil
+}
+
+func openDatabase(ctx context.Context, path string) (*database, error) {
+	values, err := settings(path)
+	if err != nil {
+		return nil, err
+	}
+	var config capi.Config
+	capi.CreateConfig(&config)
+	defer capi.DestroyConfig(&config)
+	for name, value := range values {
+		if capi.SetConfig(config, name, value) == capi.StateError {
+			return nil, fmt.Errorf("DuckDB refuses the setting %s = %s", name, value)
+		}
+	}
+	db := &database{path: path, conns: map[*conn]*holder{}, locks: map[string]*conn{}}
+	var message string
+	if capi.OpenExt(":memory:", &db.handle, config, &message) == capi.StateError {
+		return nil, fmt.Errorf("start DuckDB: %s", message)
+	}
+	err = db.administer(ctx,
+		"SET GLOBAL TimeZone = 'UTC'",
+		"SET GLOBAL Calendar = 'gregorian'",
+		"ATTACH "+dialect.DuckDB.Literal(path)+" AS "+dialect.DuckDBCatalog+" (TYPE duckdb)")
+	if err != nil {
+		capi.Close(&db.handle)
+		return nil, attachError(path, err)
+	}
+	return db, nil
+}
+
+// administer runs statements on a session of their own.
+func (db *database) administer(ctx context.Context, statements ...string) error {
+	s, err := db.newSession()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	return s.interruptible(ctx, func() error { return s.exec(statements...) })
+}
+
+func (db *database) newSession() (*session, error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	s := &session{}
+	if db.handle.Ptr == nil || capi.Connect(db.handle, &s.handle) == capi.StateError {
+		return nil, errClosed
+	}
+	return s, nil
+}
+
+func (db *database) connect(ctx context.Context, owner *holder) (warehouse.Conn, error) {
+	s, err := db.newSession()
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{db: db, session: s}
+	db.mu.Lock()
+	db.conns[c] = owner
+	db.mu.Unlock()
+	if _, err := c.Exec(ctx, "USE "+dialect.DuckDBCatalog); err != nil {
+		_ = c.Close() // never fails
+		return nil, err
+	}
+	return c, nil
+}
+
+// disconnect closes the connections that an Open left behind, which would
+// keep the file locked.
+func (db *database) disconnect(owner *holder) {
+	db.mu.Lock()
+	conns := maps.Clone(db.conns)
+	db.mu.Unlock()
+	for c, madeBy := range conns {
+		if madeBy == owner {
+			_ = c.Close() // never fails
+		}
+	}
+}
+
+func (db *database) tryLock(c *conn, name string) bool {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.locks[name] == nil {
+		db.locks[name] = c
+	}
+	return db.locks[name] == c
+}
+
+func (db *database) forget(c *conn) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	delete(db.conns, c)
+	maps.DeleteFunc(db.locks, func(_ string, owner *conn) bool { return owner == c })
+}
+
+// close folds the write-ahead log into the file, so that the file alone is
+// the warehouse. DuckDB would try that itself, but not report a failure.
+func (db *database) close() error {
+	err := db.administer(context.Background(), "CHECKPOINT "+dialect.DuckDBCatalog)
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	capi.Close(&db.handle)
+	if err != nil {
+		return fmt.Errorf("checkpoint %s: %w", db.path, err)
+	}
+	return nil
+}
