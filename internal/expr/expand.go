@@ -1,0 +1,76 @@
+package expr
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/sqltext"
+)
+
+// Expansion expands the texts of one step, and remembers what it met.
+type Expansion struct {
+	Scope     Scope
+	escaped   []string
+	mentioned []string
+}
+
+// Text replaces each ${...} with its value. Values are not expanded again.
+func (x *Expansion) Text(text string) (string, error) { return x.expand(text, false) }
+
+// SQL is like Text, but a value inside a string, a quoted name or a comment
+// stays inside it, unless the scope is raw.
+func (x *Expansion) SQL(text string) (string, error) { return x.expand(text, !x.Scope.Raw) }
+
+// Raw reports whether values are pasted into SQL as they are.
+func (x *Expansion) Raw() bool { return x.Scope.Raw }
+
+// Mentioned lists the names in the expressions met so far.
+func (x *Expansion) Mentioned() []string { return x.mentioned }
+
+// Notes says which values were changed by escaping, without showing them.
+func (x *Expansion) Notes() []string {
+	notes := make([]string, len(x.escaped))
+	for i, source := range x.escaped {
+		notes[i] = fmt.Sprintf("the value of ${%s} was escaped to stay text in SQL (substitution: raw pastes it as it is)", source)
+	}
+	return notes
+}
+
+var endsInURL = regexp.MustCompile(`[a-zA-Z]://[^\s'"]*$`)
+
+func (x *Expansion) expand(text string, escape bool) (string, error) {
+	var out sqltext.Builder
+	for {
+		before, source, after, found, err := cut(text)
+		if err != nil {
+			return "", err
+		}
+		out.WriteSQL(before)
+		if !found {
+			return out.String(), nil
+		}
+		text, source = after, strings.TrimSpace(source)
+		x.mentioned = append(x.mentioned, anyName.FindAllString(source, -1)...)
+		value, err := x.Scope.Eval(source)
+		if err != nil {
+			return "", err
+		}
+		if bareSecret.MatchString(source) && endsInURL.MatchString(out.String()) {
+			value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+		}
+		if !escape {
+			out.WriteSQL(value)
+			continue
+		}
+		written, err := out.WriteValue(value)
+		if err != nil {
+			return "", fmt.Errorf("${%s}: %w", source, err)
+		}
+		if written != value && !slices.Contains(x.escaped, source) {
+			x.escaped = append(x.escaped, source)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+// Package job reads Matillion's YAML job files into a typed model, and checks
+// them against the specs of their components.
+//
+// A Spec describes a component type once. Validation, the JSON Schema and the
+// reference page all follow from it. What a component does belongs to the
+// engines, orchestrate and transform.
+package job
+
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/millrace/millrace/internal/yamlfile"
+)
+
+// Kind tells control flow from data flow.
+type Kind string
+
+// The kinds of job.
+const (
+	Orchestration  Kind = "orchestration"
+	Transformation Kind = "transformation"
+)
+
+// Extension is how the names of the kind's files end.
+func (k Kind) Extension() string { return "." + string(k[:4]) + ".yaml" }
+
+// StartType is the type of the component where an orchestration begins.
+const StartType = "start"
+
+// Job is one job file.
+type Job struct {
+	// Path names the file, from the project's folder if it is inside.
+	Path string
+	Kind Kind
+	// RawSubstitution turns off the escaping of values in this job's SQL.
+	RawSubstitution bool
+	// Components and Variables are in the file's order.
+	Components []*Component
+	Variables  []Variable
+	// Node is the whole document, with the comments, layout and unknown keys
+	// that the model leaves out.
+	Node *yaml.Node
+
+	byName   map[string]*Component
+	findings Findings // from reading
+}
+
+// Component returns the component of that name, or nil.
+func (j *Job) Component(name string) *Component { return j.byName[name] }
+
+// Component is one node of a job's graph.
+type Component struct {
+	Name    string
+	Type    string
+	Line    int
+	Skipped bool
+	// Links lead to what runs next, in an orchestration.
+	Links []Link
+	// Sources are the inputs, in a transformation.
+	Sources []Link
+
+	parameters yamlfile.Map[yaml.Node]
+}
+
+// Link names another component.
+type Link struct {
+	To   string
+	On   Trigger
+	Line int
+}
+
+// Trigger says when a link is followed. A source has none.
+type Trigger string
+
+// The triggers. Iteration leads from an iterator to the component it wraps.
+const (
+	Unconditional Trigger = "unconditional"
+	Success       Trigger = "success"
+	Failure       Trigger = "failure"
+	True          Trigger = "true"
+	False         Trigger = "false"
+	Iteration     Trigger = "iterationTarget"
+)

@@ -1,0 +1,110 @@
+package job
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/yamlfile"
+)
+
+var (
+	kinds         = []Choice{{string(Orchestration)}, {string(Transformation)}}
+	substitutions = []Choice{{"escape", "escaped"}, {"raw"}}
+	triggers      = []Choice{{string(Unconditional)}, {string(Success)}, {string(Failure)}, {string(True)}, {string(False)}}
+)
+
+// FromNode builds the model of a document. It fails only if the document is no
+// job at all; Validate reports every lesser mistake.
+func FromNode(path string, node *yaml.Node) (*Job, error) {
+	var r reader
+	at := place{path: path, line: node.Line}
+	top := r.mapping(at, *node)
+	j := &Job{Path: path, Kind: r.kind(at, top), Node: node, byName: map[string]*Component{}}
+	pipelineAt, pipelineNode := field(at, top, "pipeline")
+	if _, found := top.Get("pipeline"); j.Kind == "" || !found {
+		return nil, Findings{at.finding(Error, Unreadable,
+			"not a job file: it needs the keys type (orchestration or transformation) and pipeline")}
+	}
+	r.checkKeys(at, top, "type", "version", "pipeline", "design", "substitution")
+	j.RawSubstitution = r.choiceOf(at, top, "substitution", substitutions) == "raw"
+
+	pipeline := r.mapping(pipelineAt, pipelineNode)
+	r.checkKeys(at, pipeline, "metadata", "components", "variables")
+	for _, entry := range r.mapping(field(at, pipeline, "components")) {
+		c := &Component{Name: entry.Key, Line: entry.Line}
+		r.component(j, c, entry.Value)
+		j.Components, j.byName[c.Name] = append(j.Components, c), c
+	}
+	for _, entry := range r.mapping(field(at, pipeline, "variables")) {
+		j.Variables = append(j.Variables, r.variable(at.at("variables."+entry.Key, entry.Line), entry))
+	}
+	j.findings = r.findings
+	return j, nil
+}
+
+func (r *reader) choiceOf(at place, entries yamlfile.Map[yaml.Node], key string, choices []Choice) string {
+	at, node := field(at, entries, key)
+	return r.choice(at, node, choices)
+}
+
+// kind goes by the key type, or else by the file's name.
+func (r *reader) kind(at place, top yamlfile.Map[yaml.Node]) Kind {
+	if text := r.text(field(at, top, "type")); text != "" {
+		return Kind(r.choose(at, text, kinds))
+	}
+	for _, kind := range []Kind{Orchestration, Transformation} {
+		if strings.HasSuffix(at.path, kind.Extension()) {
+			return kind
+		}
+	}
+	return ""
+}
+
+func (r *reader) component(j *Job, c *Component, node yaml.Node) {
+	at := j.placeOf(c)
+	keys := r.mapping(at, node)
+	r.checkKeys(at, keys, "type", "parameters", "transitions", "sources", "iterationTarget", "skipped", "postProcessing", "exportMappings")
+	c.Type = strings.TrimSpace(r.text(field(at, keys, "type")))
+	c.Skipped = r.choiceOf(at, keys, "skipped", flagChoices) == yes
+	c.parameters = r.mapping(field(at, keys, "parameters"))
+
+	for _, entry := range r.mapping(field(at, keys, "transitions")) {
+		at := at.at("transitions", entry.Line)
+		c.Links = append(c.Links, r.links(at, entry.Value, Trigger(r.choose(at, entry.Key, triggers)))...)
+	}
+	targetAt, target := field(at, keys, string(Iteration))
+	c.Links = append(c.Links, r.links(targetAt, target, Iteration)...)
+	sourcesAt, sources := field(at, keys, "sources")
+	c.Sources = r.links(sourcesAt, sources, "")
+
+	for _, entry := range r.mapping(field(at, keys, "postProcessing")) {
+		if isSet(entry.Value) {
+			r.errorf(at.at("postProcessing", entry.Line), UnsupportedFeature, "%s is not supported by this version: remove it", entry.Key)
+		}
+	}
+	if at, exports := field(at, keys, "exportMappings"); isSet(exports) {
+		r.errorf(at, UnsupportedFeature, "not supported by this version: remove it")
+	}
+}
+
+func (r *reader) links(at place, node yaml.Node, on Trigger) []Link {
+	var links []Link
+	for _, item := range r.list(at, node) {
+		name := r.text(at, item)
+		if name != "" && !slices.ContainsFunc(links, func(l Link) bool { return l.To == name }) {
+			links = append(links, Link{To: name, On: on, Line: item.Line})
+		}
+	}
+	return links
+}
+
+func (j *Job) suggestComponent(name string) string {
+	names := make([]string, len(j.Components))
+	for i, c := range j.Components {
+		names[i] = c.Name
+	}
+	return fault.Suggest(name, names)
+}

@@ -1,0 +1,58 @@
+package job
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Reference writes the specs as Markdown, a section for each kind of job.
+func Reference(specs []Spec) string {
+	var page strings.Builder
+	for _, kind := range []Kind{Orchestration, Transformation} {
+		fmt.Fprintf(&page, "\n## In `*%s`\n", kind.Extension())
+		for _, spec := range specs {
+			if spec.Kind == kind {
+				spec.describe(&page)
+			}
+		}
+	}
+	return page.String()
+}
+
+func (s Spec) describe(page *strings.Builder) {
+	fmt.Fprintf(page, "\n### %s\n\n**%s.** %s", s.Type, s.Title, s.Help)
+	if s.Kind == Transformation {
+		fmt.Fprintf(page, " Takes %s.", s.Inputs)
+	}
+	if len(s.Aliases) > 0 {
+		fmt.Fprintf(page, " Also read as %s.", codeList(s.Aliases))
+	}
+	page.WriteString("\n")
+	if len(s.Fields) > 0 {
+		page.WriteString("\n| Parameter | Value | Meaning |\n|---|---|---|\n")
+	}
+	for _, f := range s.Fields {
+		f.describe(page, "")
+		for _, cell := range f.Cells {
+			cell.describe(page, "↳ ")
+		}
+	}
+}
+
+func (f Field) describe(page *strings.Builder, indent string) {
+	value := f.Type.String()
+	if f.Choices != nil {
+		value = codeList(choiceNames(f.Choices))
+	}
+	if f.Default != "" {
+		value += "; default `" + f.Default + "`"
+	} else if f.Required {
+		value += "; required"
+	}
+	if f.Unless.Key != "" {
+		value += fmt.Sprintf("; ignored if `%s` is `%s`", f.Unless.Key, f.Unless.Is)
+	}
+	fmt.Fprintf(page, "| %s`%s` | %s | %s |\n", indent, f.Key, value, f.Help)
+}
+
+func codeList(words []string) string { return "`" + strings.Join(words, "`, `") + "`" }

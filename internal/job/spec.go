@@ -1,0 +1,111 @@
+package job
+
+import "slices"
+
+// Spec describes a type of component.
+type Spec struct {
+	Type string
+	// Aliases are other type strings with the same parameters and behaviour.
+	Aliases []string
+	Kind    Kind
+	Title   string
+	// Help is Markdown for the reference page.
+	Help string
+	// Inputs is how many sources a transformation's component takes.
+	Inputs Arity
+	// Writes marks a transformation's component that changes the warehouse.
+	Writes bool
+	Fields []Field
+}
+
+// Arity is a number of inputs.
+type Arity uint8
+
+// The arities.
+const (
+	NoInput Arity = iota
+	OneInput
+	SeveralInputs
+)
+
+func (a Arity) String() string {
+	return [...]string{"no source", "one source", "two or more sources"}[a]
+}
+
+func (a Arity) allows(n int) bool { return Arity(min(n, int(SeveralInputs))) == a }
+
+// Field describes a parameter, or a cell of a parameter's rows.
+type Field struct {
+	Key  string
+	Type FieldType
+	Help string
+	// Required refuses a field that is not set and has no Default.
+	Required bool
+	Default  string
+	// Choices limit a Text field.
+	Choices []Choice
+	// Cells are the fields of each row of a Rows field, in the vendor's order.
+	Cells []Field
+	// Unless makes the field count for nothing while an earlier one has some
+	// value. The vendor leaves stale values in such fields.
+	Unless Condition
+}
+
+// FieldType is the shape of a field's value.
+type FieldType uint8
+
+// The types of field.
+const (
+	Text FieldType = iota
+	// SQL is text in which substituted values are escaped.
+	SQL
+	// Expression is SQL that becomes part of a larger statement.
+	Expression
+	// Operand is a plain value, or an Expression if it is written like one.
+	Operand
+	Flag
+	List
+	Rows
+	// Ignored is a vendor's field that has no meaning here.
+	Ignored
+	// Unsupported is a vendor's field that must be left unset or at its Default.
+	Unsupported
+)
+
+func (t FieldType) String() string {
+	return [...]string{"text", "SQL", "SQL expression", "value or SQL", "Yes or No", "list", "rows", "ignored", "not supported"}[t]
+}
+
+// Choice is a value followed by its synonyms. Case, spaces, _ and - are not compared.
+type Choice []string
+
+// Condition holds if the field Key has the value Is. The zero value never holds.
+type Condition struct{ Key, Is string }
+
+// EnvironmentDefault is how the vendor leaves a database or schema unset.
+const EnvironmentDefault = "[Environment Default]"
+
+const yes = "Yes"
+
+var flagChoices = []Choice{{"No", "False", "Off", "N"}, {yes, "True", "On", "Y"}}
+
+func choiceNames(choices []Choice) []string {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = choice[0]
+	}
+	return names
+}
+
+func keysOf(fields []Field) []string {
+	keys := make([]string, len(fields))
+	for i, f := range fields {
+		keys[i] = f.Key
+	}
+	return keys
+}
+
+// Is reports whether the spec is the one for a type string.
+func (s Spec) Is(componentType string) bool {
+	return s.Type == componentType || slices.Contains(s.Aliases, componentType)
+}

@@ -1,0 +1,68 @@
+package sqltext
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Builder assembles SQL from trusted text and values. The zero value is ready.
+type Builder struct {
+	text strings.Builder
+	// settled is where the last space starts: more text cannot change the
+	// tokens before it, so they are not scanned again.
+	settled int
+}
+
+// WriteSQL appends text as it is.
+func (b *Builder) WriteSQL(text string) { b.text.WriteString(text) }
+
+// WriteValue appends a value so that it stays inside the string, quoted name
+// or comment that is open, and returns what it wrote. Where nothing is open
+// the value is SQL itself.
+func (b *Builder) WriteValue(value string) (string, error) {
+	if strings.Contains(value, "\x00") {
+		return "", errors.New("the value holds a zero byte, which SQL text cannot")
+	}
+	if last := b.last(); last.Open {
+		switch last.Kind {
+		case String:
+			value = strings.ReplaceAll(value, `'`, `''`)
+		case EscapeString:
+			value = escapeStringEscaper.Replace(value)
+		case Name:
+			value = strings.ReplaceAll(value, `"`, `""`)
+		case LineComment:
+			value = lineCommentEscaper.Replace(value)
+		case BlockComment:
+			value = strings.ReplaceAll(value, "*", " * ")
+		default:
+			// A body has no escapes.
+			tag := bodyTag.FindString(last.Text)
+			if strings.Contains(last.Text[len(tag):]+value+tag[:len(tag)-1], tag) {
+				return "", fmt.Errorf("the value would end the %s text around it: use '...' or another tag", tag)
+			}
+		}
+	}
+	b.text.WriteString(value)
+	return value, nil
+}
+
+func (b *Builder) String() string { return b.text.String() }
+
+func (b *Builder) last() Token {
+	var last Token
+	at := b.settled
+	for last = range Tokens(b.text.String()[at:]) {
+		if last.Kind == Space {
+			b.settled = at
+		}
+		at += len(last.Text)
+	}
+	return last
+}
+
+var (
+	escapeStringEscaper = strings.NewReplacer(`'`, `''`, `\`, `\\`)
+	lineCommentEscaper  = strings.NewReplacer("\n", " ", "\r", " ")
+)

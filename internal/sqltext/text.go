@@ -1,0 +1,83 @@
+package sqltext
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// Split cuts a script at the semicolons outside quotes, comments and bodies.
+// Pieces that hold only comments are dropped.
+func Split(script string) []string {
+	var statements []string
+	start, end, hasCode := 0, 0, false
+	flush := func() {
+		if hasCode {
+			statements = append(statements, strings.TrimSpace(script[start:end]))
+		}
+		start, hasCode = end+1, false
+	}
+	for token := range Tokens(script) {
+		if token.Is(";") {
+			flush()
+		} else if token.isCode() || (token.Open && token.Kind == BlockComment) {
+			// An unclosed comment may hide statements: let the warehouse refuse it.
+			hasCode = true
+		}
+		end += len(token.Text)
+	}
+	flush()
+	return statements
+}
+
+// Names returns the bare and the quoted names in text, keywords included.
+func Names(text string) []string {
+	var names []string
+	for token := range Tokens(text) {
+		if token.Kind == Word {
+			names = append(names, token.Text)
+		} else if token.Kind == Name && !token.Open {
+			names = append(names, strings.ReplaceAll(token.Text[1:len(token.Text)-1], `""`, `"`))
+		}
+	}
+	return names
+}
+
+// Fragment prepares an expression for a place inside a larger statement. It
+// refuses one that would reach beyond that place.
+func Fragment(expression string) (string, error) {
+	expression = strings.TrimSpace(expression)
+	depth := 0
+	for token := range Tokens(expression) {
+		switch {
+		case token.Open && token.Kind == LineComment:
+			expression += "\n"
+		case token.Open:
+			return "", errors.New("a quote or comment is not closed")
+		case token.Is(";"):
+			return "", errors.New("an expression cannot hold a semicolon: remove it")
+		case token.Is("("):
+			depth++
+		case token.Is(")"):
+			if depth--; depth < 0 {
+				return "", errors.New("a closing parenthesis has no opening one")
+			}
+		}
+	}
+	if depth > 0 {
+		return "", errors.New("a parenthesis is not closed")
+	}
+	return expression, nil
+}
+
+// IsExpression reports whether text that may be either a plain value or SQL is
+// SQL: it starts with a quoted string or name, a function call or the clock.
+func IsExpression(text string) bool {
+	tokens := slices.Collect(Tokens(strings.TrimSpace(text)))
+	if len(tokens) == 0 || tokens[len(tokens)-1].Open {
+		return false
+	}
+	first := tokens[0]
+	isCall := first.Kind == Word && (first.Text[0] < '0' || first.Text[0] > '9') && len(tokens) > 2 && tokens[1].Is("(")
+	return isCall || first.Kind == String || first.Kind == Name || first.Is("CURRENT_DATE") || first.Is("CURRENT_TIMESTAMP")
+}
