@@ -1,0 +1,46 @@
+package testserver
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// The PostgreSQL versions at the ends of the supported range.
+const (
+	OldestPostgres = 14
+	NewestPostgres = 18
+)
+
+// toolsDir is where scripts/install-tools puts what it installs. Root's is
+// outside its home, since servers run as another user.
+func toolsDir() string {
+	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
+	if os.Geteuid() == 0 {
+		cache = "/var/cache"
+	}
+	return cmp.Or(os.Getenv("MILLRACE_TEST_TOOLS"), filepath.Join(cache, "millrace-test"))
+}
+
+// findPostgres returns the folder of a major version's programs. For zero it
+// prefers the system's own server, of any supported version.
+func findPostgres(version int) (string, error) {
+	for _, pattern := range []string{
+		"/usr/lib/postgresql/%d/bin",
+		"/usr/pgsql-%d/bin",
+		"/opt/homebrew/opt/postgresql@%d/bin",
+		"/usr/local/opt/postgresql@%d/bin",
+		filepath.Join(toolsDir(), "postgresql-%d", "bin"),
+	} {
+		for v := cmp.Or(version, NewestPostgres); v >= cmp.Or(version, OldestPostgres); v-- {
+			bin := fmt.Sprintf(pattern, v)
+			if _, err := exec.LookPath(filepath.Join(bin, "initdb")); err == nil {
+				return bin, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("PostgreSQL %[1]d is not installed: run scripts/install-tools, or install postgresql-%[1]d (Debian) or postgresql@%[1]d (Homebrew)",
+		cmp.Or(version, NewestPostgres))
+}
