@@ -35,7 +35,9 @@ func open(t testing.TB, path string, options warehouse.Options) warehouse.Wareho
 	return w
 }
 
-func TestConformance(t *testing.T) { wt.Run(t, open(t, newPath(t), create), endless) }
+func TestConformance(t *testing.T) {
+	eachRoute(t, func(t *testing.T, w warehouse.Warehouse) { wt.Run(t, w, endless) })
+}
 
 func TestTypesWithoutAKind(t *testing.T) {
 	conn := wt.Connect(t, open(t, newPath(t), create))

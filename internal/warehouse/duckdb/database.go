@@ -71,6 +71,7 @@ func openDatabase(ctx context.Context, path string) (*database, error) {
 	if capi.OpenExt(":memory:", &db.handle, config, &message) == capi.StateError {
 		return nil, fmt.Errorf("start DuckDB: %s", message)
 	}
+	defer guardCreation(path)()
 	err = db.administer(ctx,
 		"SET GLOBAL TimeZone = 'UTC'",
 		"SET GLOBAL Calendar = 'gregorian'",

@@ -15,8 +15,19 @@ import (
 var (
 	errClosed = errors.New("the warehouse connection is closed")
 	errBusy   = errors.New("the warehouse connection is in the middle of a load or query")
-	errHeld   = errors.New("is held by another program")
 )
+
+// heldError says that another process has the file's lock.
+type heldError struct {
+	path    string
+	program string // with its process id
+}
+
+func (e *heldError) Error() string {
+	return fmt.Sprintf("the warehouse %s is held by another program; close %s and run again", e.path, e.program)
+}
+
+func (e *heldError) byMillrace() bool { return strings.Contains(e.program, "/millrace (PID") }
 
 // DuckDB has one error type for all I/O and one for all transaction failures,
 // and none for errors in preparing: only the text tells these apart.
@@ -66,7 +77,7 @@ func attachError(path string, err error) error {
 		if match := lockHolder.FindStringSubmatch(message); match != nil {
 			program = match[1]
 		}
-		return fmt.Errorf("the warehouse %s %w; close %s and run again", path, errHeld, program)
+		return &heldError{path: path, program: program}
 	case strings.Contains(message, "not a valid DuckDB database file"):
 		return fault.Usagef("%s is not a DuckDB database; name another file, or move this one away", path)
 	case strings.Contains(message, "Permission denied"):

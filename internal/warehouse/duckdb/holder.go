@@ -2,10 +2,13 @@ package duckdb
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/dialect"
 	"github.com/millrace/millrace/internal/warehouse"
+	"github.com/millrace/millrace/internal/warehouse/socket"
 )
 
 // held has the files that this process holds, by path. DuckDB's file lock
@@ -18,8 +21,9 @@ var held = struct {
 
 type heldFile struct {
 	db       *database
-	users    int           // zero while the file is being released
-	released chan struct{} // closed after that
+	server   *socket.Server // nil where the file system has no sockets
+	users    int            // zero while the file is being released
+	released chan struct{}  // closed after that
 }
 
 // hold opens the file in this process, or shares it if it is open already.
@@ -42,13 +46,15 @@ func hold(ctx context.Context, path string) (warehouse.Warehouse, error) {
 			return nil, err
 		}
 		file = &heldFile{db: db, released: make(chan struct{})}
+		// Without a socket this process still works; others find the file held.
+		file.server, _ = socket.Serve(path, func(ctx context.Context) (warehouse.Conn, error) { return db.connect(ctx, nil) })
 		held.files[path] = file
 	}
 	file.users++
 	return &holder{db: file.db, release: sync.OnceValue(func() error { return file.release(ctx) })}, nil
 }
 
-func (f *heldFile) release(_ context.Context) error {
+func (f *heldFile) release(ctx context.Context) error {
 	held.Lock()
 	f.users--
 	last := f.users == 0
@@ -56,7 +62,11 @@ func (f *heldFile) release(_ context.Context) error {
 	if !last {
 		return nil
 	}
-	err := f.db.close()
+	var err error
+	if f.server != nil {
+		err = f.server.Close(ctx)
+	}
+	err = errors.Join(err, f.db.close())
 	held.Lock()
 	delete(held.files, f.db.path)
 	held.Unlock()
@@ -68,13 +78,20 @@ func (f *heldFile) release(_ context.Context) error {
 type holder struct {
 	db      *database
 	release func() error
+	closed  atomic.Bool
 }
 
 func (h *holder) Dialect() *dialect.Dialect { return dialect.DuckDB }
 
-func (h *holder) Connect(ctx context.Context) (warehouse.Conn, error) { return h.db.connect(ctx, h) }
+func (h *holder) Connect(ctx context.Context) (warehouse.Conn, error) {
+	if h.closed.Load() {
+		return nil, errClosed
+	}
+	return h.db.connect(ctx, h)
+}
 
 func (h *holder) Close() error {
+	h.closed.Store(true)
 	h.db.disconnect(h)
 	return h.release()
 }

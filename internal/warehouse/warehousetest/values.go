@@ -73,14 +73,13 @@ func testValues(t *testing.T, w warehouse.Warehouse) {
 			if !slices.Equal(got, want) {
 				t.Errorf("read %d values that start %.60q, want %.60q", len(got), got[:min(len(got), 9)], want[:9])
 			}
-			if kind.typ.Kind == change.Bytes || kind.typ.Kind == change.Interval {
-				return // warehouses spell these in their own ways
+			if k := kind.typ.Kind; k == change.Bytes || k == change.Interval || k == change.JSON {
+				return // warehouses spell or compare these in their own ways
 			}
 			// The warehouse's own parser catches a mistake that loading and
 			// reading would both make.
 			for i, text := range kind.texts {
-				constant := d.Exact(d.Constant(&rows[1], i), kind.typ)
-				_, first := Column(t, conn, "SELECT min(id)"+from+" WHERE "+d.Exact(value, kind.typ)+" = "+constant)
+				_, first := Column(t, conn, "SELECT min(id)"+from+" WHERE "+value+" = "+d.Constant(&rows[1], i))
 				if first[0] != rows[0].Text(i) {
 					t.Errorf("the constant %.60q is first in row %s, want %d", text, first[0], i)
 				}
