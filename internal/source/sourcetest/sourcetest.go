@@ -1,0 +1,168 @@
+// Package sourcetest is the conformance suite for sources. It writes to a real
+// database in plain SQL, and checks what the source reads against that.
+package sourcetest
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// Database is an empty database that belongs to one test.
+type Database struct {
+	Endpoint endpoint.Endpoint
+	// Schema is where Exec creates its tables.
+	Schema string
+	// Exec runs a statement, always in the same session. Names are quoted
+	// with double quotes.
+	Exec func(statement string) error
+	// LoseLog makes the server forget its log so far. It may be nil where
+	// Log.Drop has that effect.
+	LoseLog func() error
+}
+
+// Run runs the cases for every source.
+func Run(t *testing.T, open source.Opener, newDatabase func(*testing.T) Database) {
+	runCases(t, open, newDatabase, map[string]func(*fixture){
+		"Discovery":         testDiscovery,
+		"Keys":              testKeys,
+		"Stamp":             testStamp,
+		"Values":            testValues,
+		"ColumnSubset":      testColumnSubset,
+		"SnapshotIsolation": testSnapshotIsolation,
+		"PartsCoverEachRow": testPartsCoverEachRow,
+		"ReadingStops":      testReadingStops,
+		"OddNames":          testOddNames,
+	})
+}
+
+// RunLogged runs the further cases for a source.Logged.
+func RunLogged(t *testing.T, open source.Opener, newDatabase func(*testing.T) Database) {
+	runCases(t, open, newDatabase, map[string]func(*fixture){
+		"Changes":    testChanges,
+		"HandOver":   testHandOver,
+		"Resume":     testResume,
+		"Redelivery": testRedelivery,
+		"Until":      testUntil,
+		"Follow":     testFollow,
+		"Wants":      testWants,
+		"Truncate":   testTruncate,
+		"Gap":        testGap,
+		"Drop":       testDrop,
+	})
+}
+
+func runCases(t *testing.T, open source.Opener, newDatabase func(*testing.T) Database, cases map[string]func(*fixture)) {
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) { test(&fixture{T: t, db: newDatabase(t), opener: open}) })
+	}
+}
+
+// fixture is one case's database.
+type fixture struct {
+	*testing.T
+	db     Database
+	opener source.Opener
+}
+
+func (f *fixture) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) exec(statements ...string) {
+	f.Helper()
+	for _, statement := range statements {
+		if err := f.db.Exec(statement); err != nil {
+			f.Fatalf("%.100s: %v", statement, err)
+		}
+	}
+}
+
+func (f *fixture) expect(what string, got []string, want ...string) {
+	f.Helper()
+	if !slices.Equal(got, want) {
+		f.Fatalf("%s:\ngot  %q\nwant %q", what, got, want)
+	}
+}
+
+func (f *fixture) open() source.Source {
+	f.Helper()
+	src, err := f.opener(f.Context(), f.db.Endpoint)
+	f.must(err)
+	f.Cleanup(func() { _ = src.Close() })
+	return src
+}
+
+func (f *fixture) table(src source.Source, name string) change.Table {
+	f.Helper()
+	tables, err := src.Discover(f.Context(), func(n change.Name) bool { return n == change.Name{Schema: f.db.Schema, Table: name} })
+	if err != nil || len(tables) != 1 {
+		f.Fatalf("discover %s: %+v, %v", name, tables, err)
+	}
+	return tables[0]
+}
+
+// connections is how many parts the suite reads at once.
+const connections = 3
+
+// ReadAll returns a table's rows from a new snapshot, sorted. Fields are
+// joined by |, NULL is spelled out, and ! precedes an Outlier.
+func ReadAll(t *testing.T, src source.Source, table change.Table) []string {
+	t.Helper()
+	snapshot, err := src.Snapshot(t.Context(), connections)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = snapshot.Close() }()
+	return read(t, snapshot, table)
+}
+
+func read(t *testing.T, snapshot source.Snapshot, table change.Table) []string {
+	t.Helper()
+	parts, err := snapshot.Split(t.Context(), table)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var (
+		mu    sync.Mutex
+		lines []string
+		group errgroup.Group
+	)
+	group.SetLimit(connections)
+	for _, part := range parts {
+		group.Go(func() error {
+			return part(t.Context(), func(rows change.Rows) error {
+				mu.Lock()
+				defer mu.Unlock()
+				for i := range rows.Len() {
+					lines = append(lines, line(rows, i))
+				}
+				return nil
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func line(rows change.Rows, i int) string {
+	marks := map[change.State]string{change.Null: "NULL", change.Unchanged: "UNCHANGED", change.Outlier: "!"}
+	fields := make([]string, len(rows))
+	for c := range rows {
+		fields[c] = marks[rows[c].States[i]] + rows[c].Text(i)
+	}
+	return strings.Join(fields, "|")
+}

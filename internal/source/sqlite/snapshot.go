@@ -1,0 +1,88 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// A batch ends at whichever limit it reaches first.
+const (
+	batchRows  = 8192
+	batchBytes = 4 << 20
+)
+
+// snapshot is one read transaction. SQLite cannot share a transaction between
+// connections, so all parts take turns on the one.
+type snapshot struct {
+	*database
+	tx *sql.Tx
+}
+
+func (d *database) Snapshot(ctx context.Context, _ int) (source.Snapshot, error) {
+	tx, err := d.db.BeginTx(context.WithoutCancel(ctx), nil) // it lasts until Close
+	if err != nil {
+		return nil, d.explain(err)
+	}
+	if err := touch(ctx, tx); err != nil {
+		_ = tx.Rollback()
+		return nil, d.explain(err)
+	}
+	return &snapshot{database: d, tx: tx}, nil
+}
+
+func (s *snapshot) Close() error { return s.tx.Rollback() }
+
+func (s *snapshot) Split(_ context.Context, table change.Table) ([]source.Part, error) {
+	return []source.Part{func(ctx context.Context, emit func(change.Rows) error) error {
+		return s.explain(s.read(ctx, table, emit))
+	}}, nil
+}
+
+func (s *snapshot) read(ctx context.Context, table change.Table, emit func(change.Rows) error) error {
+	rows := change.NewRows(table.Columns)
+	targets := make([]any, len(rows))
+	for i := range rows {
+		targets[i] = &field{vector: &rows[i]}
+	}
+	flush := func() error {
+		if err := ctx.Err(); err != nil || rows.Len() == 0 {
+			return err
+		}
+		err := emit(rows)
+		for i, column := range table.Columns { // emit may have replaced a vector
+			rows[i].Reset()
+			rows[i].Type = column.Type
+		}
+		return err
+	}
+	// Cancelling the query itself would interrupt every part on the connection.
+	err := each(context.WithoutCancel(ctx), s.tx, selectRows(table), nil, targets, func() error {
+		if rows.Len() < batchRows && rows.Size() < batchBytes {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+// selectRows reads each column as +t."name". The plus changes no value but
+// hides the declared type, by which the driver would parse times its own way.
+// Without t., SQLite would take the name of a missing column for a string.
+func selectRows(table change.Table) string {
+	list := "*" // of a view that could not be described, to get its error
+	if len(table.Columns) > 0 {
+		columns := make([]string, len(table.Columns))
+		for i, column := range table.Columns {
+			columns[i] = "+t." + quote(column.Name)
+		}
+		list = strings.Join(columns, ", ")
+	}
+	return "SELECT " + list + " FROM " + quote(table.Name.Table) + " AS t"
+}
