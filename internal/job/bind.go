@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -79,6 +80,10 @@ func (b *binder) isDefault(at place, f Field, node yaml.Node) bool {
 
 func (b *binder) scalar(at place, f Field, node yaml.Node) string {
 	text := cmp.Or(b.plain(at, node), f.Default)
+	// Typed without quotes, the choice Null is no value to YAML.
+	if isNull(node) && node.Value != "" && slices.ContainsFunc(f.Choices, func(c Choice) bool { return strings.EqualFold(c[0], node.Value) }) {
+		text = node.Value
+	}
 	switch {
 	case text == "":
 		return ""

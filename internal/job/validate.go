@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -92,11 +91,11 @@ func (r *reader) refuseType(j *Job, c *Component, specs []Spec) {
 			types = append(types, spec.Type)
 		}
 	}
-	code, cause := UnsupportedComponent, "type "+c.Type+" is not supported"
+	code, cause := UnsupportedComponent, c.Type+" is not supported"
 	if c.Type == "" {
 		code, cause = MissingValue, "needs a value"
 	}
-	r.errorf(j.placeOf(c).at("type", 0), code, "%s; %s components are: %s", cause, j.Kind, cmp.Or(strings.Join(types, ", "), "none"))
+	r.errorf(j.placeOf(c).at("type", 0), code, "%s; %s components are: %s", cause, j.Kind, strings.Join(types, ", "))
 }
 
 func (r *reader) checkSources(j *Job, c *Component, spec Spec, specs []Spec) {

@@ -41,10 +41,11 @@ func (c Catalog) Specs() []job.Spec {
 	return append(specs, c.Transforms.Specs()...)
 }
 
-func (c Catalog) step(componentType string) (Component, bool) {
+// step gives the zero Component for a type that validation refuses.
+func (c Catalog) step(componentType string) Component {
 	i := slices.IndexFunc(c.Steps, func(component Component) bool { return component.Is(componentType) })
 	if i < 0 {
-		return Component{}, false
+		return Component{}
 	}
-	return c.Steps[i], true
+	return c.Steps[i]
 }

@@ -83,7 +83,7 @@ func (run *Run) step(ctx context.Context, f *frame, c *job.Component) (rows int6
 		run.note(f, c.Name, Skipped, "")
 		return 0, nil
 	}
-	component, _ := run.runner.Catalog.step(c.Type)
+	component := run.runner.Catalog.step(c.Type)
 	x := &expr.Expansion{Scope: f.scope}
 	return run.record(ctx, f, c.Name, x.Notes, func() (Outcome, error) {
 		step, err := run.newStep(f, c, component, x)

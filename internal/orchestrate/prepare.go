@@ -97,7 +97,7 @@ func (run *Run) check(f *frame) {
 }
 
 func (run *Run) checkStep(f *frame, c *job.Component, x *expr.Expansion) {
-	component, _ := run.runner.Catalog.step(c.Type)
+	component := run.runner.Catalog.step(c.Type)
 	if component.Check == nil || c.Skipped {
 		return
 	}

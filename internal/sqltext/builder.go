@@ -35,7 +35,7 @@ func (b *Builder) WriteValue(value string) (string, error) {
 		case LineComment:
 			value = lineCommentEscaper.Replace(value)
 		case BlockComment:
-			value = strings.ReplaceAll(value, "*", " * ")
+			value = blockCommentEscaper.Replace(value)
 		default:
 			// A body has no escapes.
 			tag := bodyTag.FindString(last.Text)
@@ -64,5 +64,6 @@ func (b *Builder) last() Token {
 
 var (
 	escapeStringEscaper = strings.NewReplacer(`'`, `''`, `\`, `\\`)
+	blockCommentEscaper = strings.NewReplacer("*", " * ", "/", " / ")
 	lineCommentEscaper  = strings.NewReplacer("\n", " ", "\r", " ")
 )

@@ -45,12 +45,13 @@ func (c Catalog) Specs() []job.Spec {
 	return specs
 }
 
-func (c Catalog) find(componentType string) (Component, bool) {
+// find gives the zero Component for a type that validation refuses.
+func (c Catalog) find(componentType string) Component {
 	i := slices.IndexFunc(c, func(component Component) bool { return component.Is(componentType) })
 	if i < 0 {
-		return Component{}, false
+		return Component{}
 	}
-	return c[i], true
+	return c[i]
 }
 
 // Node is what a component is rendered from.

@@ -46,7 +46,7 @@ type part struct {
 func (r Resolver) Resolve(ctx context.Context, j *job.Job, scope expr.Scope) (*Plan, error) {
 	plan := &Plan{job: j, parts: map[*job.Component]*part{}}
 	for _, c := range j.Components {
-		if component, _ := r.Catalog.find(c.Type); component.Writes && !c.Skipped {
+		if r.Catalog.find(c.Type).Writes && !c.Skipped {
 			plan.writers = append(plan.writers, c)
 		}
 	}
@@ -75,7 +75,7 @@ func (r Resolver) Resolve(ctx context.Context, j *job.Job, scope expr.Scope) (*P
 
 func (r Resolver) bind(plan *Plan, order []*job.Component, scope expr.Scope) error {
 	for _, c := range order {
-		component, _ := r.Catalog.find(c.Type)
+		component := r.Catalog.find(c.Type)
 		x := &expr.Expansion{Scope: scope}
 		params, findings := plan.job.Bind(c, component.Spec, x)
 		if mistakes := findings.Of(job.Error); len(mistakes) > 0 {
