@@ -17,6 +17,8 @@ type conn struct {
 	mu      sync.Mutex
 	session *session // nil once closed
 	loader  *loader  // the load under way
+	// unordered says that a large load has left the session free to reorder rows.
+	unordered bool
 }
 
 // use runs work with the session to itself, on behalf of a loader or of none.
@@ -34,6 +36,18 @@ func (c *conn) use(ctx context.Context, by *loader, work func() error) error {
 	return c.session.interruptible(ctx, work)
 }
 
+// run runs a statement of the caller's.
+func (c *conn) run(ctx context.Context, statement string, read func(*capi.Result) error) error {
+	return c.use(ctx, nil, func() error {
+		// In an aborted transaction this fails, as all but ROLLBACK will.
+		if c.unordered && c.session.exec("RESET SESSION preserve_insertion_order") == nil {
+			c.unordered = false
+		}
+		defer c.db.workers.assist()()
+		return c.session.run(statement, read)
+	})
+}
+
 func (c *conn) Exec(ctx context.Context, statement string) (rows int64, err error) {
 	count := func(result *capi.Result) error {
 		if capi.ResultReturnType(*result) != capi.ResultTypeChangedRows {
@@ -46,7 +60,7 @@ func (c *conn) Exec(ctx context.Context, statement string) (rows int64, err erro
 			return nil
 		})
 	}
-	err = c.use(ctx, nil, func() error { return c.session.run(statement, count) })
+	err = c.run(ctx, statement, count)
 	return rows, err
 }
 
@@ -69,7 +83,7 @@ func (c *conn) Query(ctx context.Context, query string, emit func([]change.Colum
 			return emit(columns, rows)
 		})
 	}
-	err = c.use(ctx, nil, func() error { return c.session.run(query, stream) })
+	err = c.run(ctx, query, stream)
 	return columns, err
 }
 

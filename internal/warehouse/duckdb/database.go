@@ -28,7 +28,8 @@ const (
 
 // database is one DuckDB instance with the file attached.
 type database struct {
-	path string
+	path    string
+	workers workers
 
 	mu     sync.Mutex
 	handle capi.Database
@@ -38,23 +39,24 @@ type database struct {
 
 func memoryLimit() string { return cmp.Or(os.Getenv(memoryVariable), defaultMemory) }
 
-func settings(path string) (map[string]string, error) {
+func settings(path string) (values map[string]string, threads int, err error) {
 	memory, err := humanize.ParseBytes(memoryLimit())
 	if err != nil || memory < leastMemory {
-		return nil, fault.Usagef("%s is %q: give a size of 16MB or more, such as 2GB", memoryVariable, memoryLimit())
+		return nil, 0, fault.Usagef("%s is %q: give a size of 16MB or more, such as 2GB", memoryVariable, memoryLimit())
 	}
-	threads := min(max(memory/memoryPerThread, 1), uint64(runtime.GOMAXPROCS(0)))
+	threads = min(max(int(memory/memoryPerThread), 1), runtime.GOMAXPROCS(0))
 	return map[string]string{
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
 		"memory_limit":                 strconv.FormatUint(memory, 10) + "B",
-		"threads":                      strconv.FormatUint(threads, 10),
+		"threads":                      strconv.Itoa(threads),
+		"external_threads":             strconv.Itoa(threads), // all of them: see workers
 		"temp_directory":               path + ".tmp",
-	}, nil
+	}, threads, nil
 }
 
 func openDatabase(ctx context.Context, path string) (*database, error) {
-	values, err := settings(path)
+	values, threads, err := settings(path)
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +73,14 @@ func openDatabase(ctx context.Context, path string) (*database, error) {
 	if capi.OpenExt(":memory:", &db.handle, config, &message) == capi.StateError {
 		return nil, fmt.Errorf("start DuckDB: %s", message)
 	}
+	db.workers.database, db.workers.count = db.handle.Ptr, threads-1
 	defer guardCreation(path)()
 	err = db.administer(ctx,
 		"SET GLOBAL TimeZone = 'UTC'",
 		"SET GLOBAL Calendar = 'gregorian'",
 		"ATTACH "+dialect.DuckDB.Literal(path)+" AS "+dialect.DuckDBCatalog+" (TYPE duckdb)")
 	if err != nil {
-		capi.Close(&db.handle)
+		db.shutDown()
 		return nil, attachError(path, err)
 	}
 	return db, nil
@@ -90,6 +93,7 @@ func (db *database) administer(ctx context.Context, statements ...string) error 
 		return err
 	}
 	defer s.close()
+	defer db.workers.assist()()
 	return s.interruptible(ctx, func() error { return s.exec(statements...) })
 }
 
@@ -152,11 +156,16 @@ func (db *database) forget(c *conn) {
 // the warehouse. DuckDB would try that itself, but not report a failure.
 func (db *database) close() error {
 	err := db.administer(context.Background(), "CHECKPOINT "+dialect.DuckDBCatalog)
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	capi.Close(&db.handle)
+	db.shutDown()
 	if err != nil {
 		return fmt.Errorf("checkpoint %s: %w", db.path, err)
 	}
 	return nil
+}
+
+func (db *database) shutDown() {
+	db.workers.running.Wait()
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	capi.Close(&db.handle)
 }

@@ -89,7 +89,7 @@ func (l *loader) write(rows change.Rows) error {
 		l.pendingRows += n
 		l.pendingBytes += n * rowSize
 		if l.pendingRows == rowGroup || l.pendingBytes >= flushBytes {
-			if err := l.flush(); err != nil {
+			if err := l.flushLarge(); err != nil {
 				return err
 			}
 		}
@@ -124,6 +124,18 @@ func (l *loader) appendChunk(rows change.Rows, from, to int) error {
 		return appenderError(l.appender)
 	}
 	return nil
+}
+
+// flushLarge takes DuckDB's plain insert. The one that keeps order stages each
+// flush apart and then copies it, a fifth more work.
+func (l *loader) flushLarge() error {
+	if !l.conn.unordered {
+		l.conn.unordered = true
+		if err := l.conn.session.exec("SET SESSION preserve_insertion_order = false"); err != nil {
+			return err
+		}
+	}
+	return l.flush()
 }
 
 func (l *loader) flush() error {

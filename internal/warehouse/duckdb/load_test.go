@@ -50,6 +50,17 @@ func TestLoadRefusesWhatItWouldStoreWrongly(t *testing.T) {
 	wt.Expect(t, conn, "SELECT count(*) FROM loaded", "0")
 }
 
+func TestQueriesKeepOrderAfterALargeLoad(t *testing.T) {
+	conn, columns := wt.Connect(t, open(t, newPath(t), create)), columnsOf(change.Int64)
+	wt.Exec(t, conn, declare("TABLE loaded", columns))
+	rows := change.NewRows(columns)
+	for i := range int64(300_000) {
+		rows[0].AddWord(i)
+	}
+	must(t, warehouse.Load(t.Context(), conn, loaded, columns, rows))
+	wt.Expect(t, conn, "SELECT current_setting('preserve_insertion_order')", "true")
+}
+
 func TestLargeValue(t *testing.T) {
 	conn, columns := wt.Connect(t, open(t, newPath(t), create)), columnsOf(change.Bytes)
 	wt.Exec(t, conn, declare("TABLE loaded", columns))
