@@ -77,6 +77,10 @@ func TestSQLEscapesOnlyInsideQuotes(t *testing.T) {
 		t.Errorf("notes: %q", notes)
 	}
 
+	if got, _ := x.SQL("1-${-n}"); got != "1- -4" {
+		t.Errorf("got %q", got)
+	}
+
 	raw := Expansion{Scope: testScope()}
 	raw.Scope.Raw = true
 	if got, _ := raw.SQL("'${name}'"); got != "'O'Brien'" || len(raw.Notes()) > 0 {

@@ -24,6 +24,9 @@ func FromNode(path string, node *yaml.Node) (*Job, error) {
 	top := r.mapping(at, *node)
 	j := &Job{Path: path, Kind: r.kind(at, top), Node: node, byName: map[string]*Component{}}
 	pipelineAt, pipelineNode := field(at, top, "pipeline")
+	if text := r.text(field(at, top, "type")); j.Kind == "" && text != "" {
+		return nil, Findings{at.finding(Error, Unreadable, "not a job file: its type is %q, not orchestration or transformation", text)}
+	}
 	if _, found := top.Get("pipeline"); j.Kind == "" || !found {
 		return nil, Findings{at.finding(Error, Unreadable,
 			"not a job file: it needs the keys type (orchestration or transformation) and pipeline")}

@@ -56,18 +56,22 @@ func listSchema(items object) object {
 	return object{"anyOf": []object{{"type": "array", "items": items}, scalarSchema}}
 }
 
+func listOrGridSchema(items object) object {
+	return object{"anyOf": []object{{"type": "array", "items": items}, scalarSchema, {"type": "object", "required": []string{"fromGrid"}}}}
+}
+
 func (f Field) schema() object {
 	schema := object{}
 	switch f.Type {
 	case Ignored, Unsupported:
 	case List:
-		schema = listSchema(scalarSchema)
+		schema = listOrGridSchema(scalarSchema)
 	case Rows:
 		cells := make([]object, len(f.Cells))
 		for i, cell := range f.Cells {
 			cells[i] = cell.schema()
 		}
-		schema = listSchema(object{"anyOf": []object{{"type": "array", "prefixItems": cells}, fieldsSchema(f.Cells), scalarSchema}})
+		schema = listOrGridSchema(object{"anyOf": []object{{"type": "array", "prefixItems": cells}, fieldsSchema(f.Cells), scalarSchema}})
 	default:
 		schema["type"] = scalarSchema["type"]
 	}

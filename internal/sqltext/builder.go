@@ -24,7 +24,11 @@ func (b *Builder) WriteValue(value string) (string, error) {
 	if strings.Contains(value, "\x00") {
 		return "", errors.New("the value holds a zero byte, which SQL text cannot")
 	}
-	if last := b.last(); last.Open {
+	last := b.last()
+	if last.Is("-") && strings.HasPrefix(value, "-") {
+		b.text.WriteString(" ") // or subtracting a negative number would start a comment
+	}
+	if last.Open {
 		switch last.Kind {
 		case String:
 			value = strings.ReplaceAll(value, `'`, `''`)
