@@ -1,0 +1,5 @@
+# Copies every table of the shop into the warehouse's schema raw.
+type: sync
+from: shop   # a connection in millrace.yaml, or a URL
+schema: raw
+mode: full   # from PostgreSQL, cdc copies once and then reads the log
