@@ -127,7 +127,7 @@ func TestMistakes(t *testing.T) {
 		{shop, "", "from: shop\ntables: []", "s.yaml:2: tables is empty"},
 		{shop, "", "from: shop\nconnections: 0", "s.yaml:2: connections must be above zero"},
 		{shop, "", "form: shop", `s.yaml:1: unknown key "form"; did you mean "from"?`},
-		{shop, "", "pipeline: {}\ntype: orchestration", "s.yaml:2: a sync file has type: sync"},
+		{shop, "", "pipeline: {}\ntype: orchestration", "s.yaml:2: a sync file has exactly type: sync"},
 		{"connections: {a: x://u:b,hunter2@h}", "", "from: a", "millrace.yaml:1: write a connection as"},
 		{"environments:\n  dev: {warehouse: w.duckdb}", "", "from: sqlite:a", "millrace.yaml:2: warehouse: "},
 		{"schedules:\n  a: {every: 5m}", "", "", "millrace.yaml:2: schedule"},

@@ -54,7 +54,7 @@ func (e *Environment) ReadSync(path string) (replicate.Config, error) {
 	// The type comes first: a job file's keys would only bring wrong advice.
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		if key := node.Content[i]; key.Value == "type" && node.Content[i+1].Value != "sync" {
-			return replicate.Config{}, yamlfile.Errorf(path, key.Line, "a sync file has type: sync; a job is started with millrace run")
+			return replicate.Config{}, yamlfile.Errorf(path, key.Line, "a sync file has exactly type: sync; correct it, or start a job with millrace run")
 		}
 	}
 	var keys syncKeys

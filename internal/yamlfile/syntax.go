@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
-	plainKey    = regexp.MustCompile(`^[\pL\pN\pZ_.*<()-]{1,100}$`)
+	errorPrefix    = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	misplacedSpace = regexp.MustCompile(`^ *(-|[^\s#:]+:)?\x{a0}`)
+	plainKey       = regexp.MustCompile(`^[\pL\pN\pZ_.*<()-]{1,100}$`)
 )
 
 // fixes go by the parser's wording, as it has no error codes.
@@ -44,7 +45,16 @@ func syntaxError(path string, data []byte, err error) error {
 			break
 		}
 	}
-	return Errorf(path, failingLine(data, err), "malformed YAML (%s); %s", cause, fix)
+	// Text pasted from a web page brings these, and the parser fails lines later.
+	line := failingLine(data, err)
+	for i, text := range bytes.Split(data, []byte("\n"))[:line] {
+		if bytes.HasPrefix(text, []byte("```")) {
+			line, fix = i+1, "remove the ``` lines"
+		} else if misplacedSpace.Match(text) {
+			line, fix = i+1, "replace the non-breaking space with a plain one"
+		}
+	}
+	return Errorf(path, line, "malformed YAML (%s); %s", cause, fix)
 }
 
 // failingLine finds how much of the file it takes to get the error. The

@@ -78,6 +78,7 @@ func TestMistakesNameLineAndFix(t *testing.T) {
 		{"name: a\ntables: {a: x://u:${secret.hunter2}@h}\ncount: 1\n", ":2: malformed YAML"},
 		{"count: 1\nname: *hunter2\ntags: []\n", ":2: malformed YAML (unknown anchor); quote"},
 		{"count: x://u:hunter2@h\n", ":1: count must be a whole number"},
+		{"name:\u00a0a\ncount: 1\n", ":1: malformed YAML (mapping values are not allowed in this context); replace the non-breaking"},
 		{"count: 1.5\n", ":1: count must be a whole number"},
 		{"{name: x://u:a,hunter2@h}\n", ":1: unknown key (not shown)"},
 		{"every: 5\n", ":1: every must be a duration"},
