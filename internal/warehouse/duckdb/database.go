@@ -28,8 +28,9 @@ const (
 
 // database is one DuckDB instance with the file attached.
 type database struct {
-	path    string
-	workers workers
+	path      string
+	workers   workers
+	wideFlush sync.Mutex // see wideTable
 
 	mu     sync.Mutex
 	handle capi.Database

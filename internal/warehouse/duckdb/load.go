@@ -18,6 +18,9 @@ const (
 	rowGroup = 122_880
 	// flushBytes bounds what the appender buffers when rows are wide.
 	flushBytes = 32 << 20
+	// A flush pins up to half a megabyte for each column, so loads of more
+	// columns than this take turns.
+	wideTable = 64
 )
 
 // loader feeds DuckDB's appender whole chunks.
@@ -140,6 +143,10 @@ func (l *loader) flushLarge() error {
 
 func (l *loader) flush() error {
 	l.pendingRows, l.pendingBytes = 0, 0
+	if len(l.columns) > wideTable {
+		l.conn.db.wideFlush.Lock()
+		defer l.conn.db.wideFlush.Unlock()
+	}
 	if capi.AppenderFlush(l.appender) == capi.StateError {
 		return appenderError(l.appender)
 	}
