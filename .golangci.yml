@@ -49,6 +49,8 @@ linters:
             - github.com/millrace/millrace/internal/dialect$
             - github.com/millrace/millrace/internal/endpoint$
             - github.com/millrace/millrace/internal/fault$
+            - github.com/millrace/millrace/internal/sink$
+            - github.com/millrace/millrace/internal/source$
         connectors-stay-apart:
           list-mode: lax
           files: ["**/internal/**/*.go", "!$test"]
