@@ -30,6 +30,9 @@ type Column struct {
 type Table struct {
 	Name    Name     `json:"name"`
 	Columns []Column `json:"columns"`
+	// ID tells the table from a later one of the same name, where the source
+	// has such an identity. Column IDs mean something only under one table ID.
+	ID string `json:"id,omitempty"`
 	// Key names the NOT NULL columns that identify a row at every moment, and
 	// that the log gives for each update and delete. Without one, the table
 	// is a multiset of rows.

@@ -30,9 +30,9 @@ type Dialect struct {
 	// Unfit calls report for each value that a column of the vector's type
 	// cannot hold.
 	Unfit func(v *change.Vector, report func(row int, reason string))
-	// Exact wraps an expression so that = on it tells all different values
-	// apart: 0 from -0, one month from 30 days.
-	Exact func(expression string, t change.Type) string
+	// Same is a condition, fit for a hash join, that two expressions of a type
+	// are both NULL or the very same value: -0 is not 0, nor a month 30 days.
+	Same func(a, b string, t change.Type) string
 	// Replace returns the statements that replace a table, or create it,
 	// with a query's result. They run in one transaction.
 	Replace func(table, query string) []string

@@ -23,12 +23,12 @@ var DuckDB = &Dialect{
 	Literal:       duckDBLiteral,
 	TypeName:      duckDBType,
 	Unfit:         duckDBUnfit,
-	Exact: func(expression string, t change.Type) string {
+	Same: func(a, b string, t change.Type) string {
 		switch t.Kind {
 		case change.Float32, change.Float64, change.Interval, change.JSON:
-			return "CAST(" + expression + " AS VARCHAR)"
+			return "CAST(" + a + " AS VARCHAR) IS NOT DISTINCT FROM CAST(" + b + " AS VARCHAR)"
 		default:
-			return expression
+			return a + " IS NOT DISTINCT FROM " + b
 		}
 	},
 	Replace: func(table, query string) []string {

@@ -20,19 +20,20 @@ type Opener func(ctx context.Context, at endpoint.Endpoint, create bool) (Sink, 
 
 // Sink is a target that holds any number of syncs, each under its name.
 type Sink interface {
-	// Read returns a sync's committed state, or nil before its first run. It
-	// changes nothing, and works beside the sync's Writer.
+	// Read returns a sync's committed state, or nil before its first run; a
+	// dropped sync has no ID. It changes nothing, and works beside a Writer.
 	Read(ctx context.Context, sync string) (*State, error)
-	// Place gives each table that has no Target one, close to its Wanted
-	// name, and changes nothing in the sink. It refuses a name that another
-	// sync owns, or a table that we did not create, unless overwrite is set.
+	// Place is given all of a sync's tables, and finds a Target near the Wanted
+	// name for those that are neither Published, Dropped nor Ignored. It
+	// changes nothing in the sink. It refuses a name that another sync owns,
+	// and unless overwrite is set, one that is taken.
 	Place(ctx context.Context, sync string, tables []*Table, overwrite bool) error
 	// Open makes the caller the sync's one writer, and shuts out any earlier
 	// one. On the first run it stores the sync's random id. It returns
 	// ErrBusy while another writer is alive.
 	Open(ctx context.Context, sync string) (Writer, *State, error)
-	// Ask leaves a request for the sync's writer: copy these tables again.
-	Ask(ctx context.Context, sync string, tables []change.Name) error
+	// Ask leaves requests for the sync's writer.
+	Ask(ctx context.Context, sync string, requests []Request) error
 	// SchemaChanges lists what a sync has seen, oldest first.
 	SchemaChanges(ctx context.Context, sync string) ([]SchemaChange, error)
 	Close() error
@@ -47,18 +48,19 @@ type Writer interface {
 	// Target gets one, and its Fill in the existing rows.
 	Reshape(ctx context.Context, t *Table, next Shape) error
 	// Write applies changes in order. The batch has the table's columns and
-	// now belongs to the sink.
+	// now belongs to the sink. If a change needs a row that the table lacks,
+	// the sink makes the table Stale, at Commit at the latest.
 	Write(ctx context.Context, t *Table, batch *change.Batch) error
 	// Truncate removes all rows, as the table's write mode understands it.
 	Truncate(ctx context.Context, t *Table, at change.Origin) error
-	// Copy starts loading a table's new contents out of sight, in the given
-	// shape, whose new columns it names. Dropped columns are not loaded.
-	Copy(t *Table, shape *Shape) Copy
-	// Publish puts a finished copy in place, as of the given point in the
-	// log. It keeps what the table's write mode has kept.
-	Publish(ctx context.Context, t *Table, c Copy, at *change.Tx) error
+	// Copy starts loading a table's contents as of a point in the log, out of
+	// sight. The shape is as for Reshape; its dropped columns are not loaded.
+	Copy(t *Table, shape Shape, at *change.Tx) Copy
+	// Publish gives the table a copy's shape and contents, and keeps what its
+	// write mode has kept. There has been a Commit since the last Load ended.
+	Publish(ctx context.Context, t *Table, c Copy) error
 	// Requests takes what Ask has left.
-	Requests(ctx context.Context) ([]change.Name, error)
+	Requests(ctx context.Context) ([]Request, error)
 	// Record notes a schema change.
 	Record(c SchemaChange)
 	// Commit makes all of the above durable together with the state.
@@ -71,15 +73,24 @@ type Writer interface {
 
 // Copy is a table's new contents on their way into the sink.
 type Copy interface {
-	// Load stores the rows that read emits. Several loads may run at once.
+	// Load stores the rows that read emits. A copy has at least one load, and
+	// several may run at once.
 	Load(ctx context.Context, read func(emit func(change.Rows) error) error) error
 	// Discard drops a copy that will not be published.
 	Discard(ctx context.Context) error
 }
 
+// Request asks for a table to be copied again.
+type Request struct {
+	Table change.Name
+	// Adopt also takes in the columns that the schema policy left out.
+	Adopt bool
+}
+
 // Errors that concern the sync as a whole.
 var (
 	ErrBusy   = errors.New("another process is running this sync")
+	ErrFull   = errors.New("the warehouse cannot store more")
 	ErrFenced = errors.New("another process has taken over this sync")
 )
 

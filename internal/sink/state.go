@@ -58,7 +58,8 @@ const (
 )
 
 // Table is one replica table. The engine decides its shape and status; the
-// sink fills in names and counts.
+// sink fills in names and counts. Its slices are replaced, never modified, so
+// that a shallow copy shows what has changed since.
 type Table struct {
 	// Source is the source table as the replica last took it in.
 	Source change.Table `json:"source"`
@@ -67,6 +68,9 @@ type Table struct {
 	Target change.Name `json:"target,omitzero"`
 	// Published says that Target exists and has this Shape.
 	Published bool `json:"published,omitempty"`
+	// Overwrite says that the user lets the first copy replace whatever has
+	// the name Target.
+	Overwrite bool `json:"-"`
 	Shape
 	Unfit UnfitPolicy `json:"unfit,omitempty"`
 
@@ -82,8 +86,11 @@ type Table struct {
 	// AsText names columns that UnfitText has turned to text.
 	AsText   []string  `json:"asText,omitempty"`
 	CopiedAt time.Time `json:"copiedAt,omitzero"`
-	Counts   Counts    `json:"counts"`
+	Counts   Counts    `json:"-"`
 }
+
+// MarkStale says that the table needs a new copy, and why.
+func (t *Table) MarkStale(reason string) { t.Status, t.Message = Stale, reason }
 
 // Shape is a replica table's layout.
 type Shape struct {
@@ -129,4 +136,18 @@ type SchemaChange struct {
 	Kind    string `json:"kind"`
 	Detail  string `json:"detail"`
 	Adopted bool   `json:"adopted"`
+}
+
+func (c SchemaChange) String() string {
+	text := "table " + c.Table + " " + c.Kind
+	if c.Column != "" {
+		text = "column " + c.Column + " of " + c.Table + " " + c.Kind
+	}
+	if c.Detail != "" {
+		text += " (" + c.Detail + ")"
+	}
+	if !c.Adopted {
+		text += ", not adopted"
+	}
+	return text
 }

@@ -23,6 +23,8 @@ type Reader struct {
 	// Publication names one that an administrator made, where the source has
 	// such a thing.
 	Publication string
+	// At is the sync's checkpoint, which may record such choices.
+	At change.Checkpoint
 }
 
 // ErrOtherServer says that a checkpoint belongs to another server or database.
@@ -114,6 +116,7 @@ type Backlog struct {
 // Sweeper is a source in which a sync can be orphaned: its replica is gone,
 // and with it the id that names its objects.
 type Sweeper interface {
+	Logged
 	// ReaderOf returns the reader that owns the named slot.
 	ReaderOf(ctx context.Context, slot string) (Reader, error)
 }

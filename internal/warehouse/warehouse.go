@@ -5,11 +5,11 @@ package warehouse
 
 import (
 	"context"
-	"errors"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/dialect"
 	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/sink"
 )
 
 // Opener opens a warehouse. Unless Options.Create is set, a warehouse file
@@ -67,7 +67,7 @@ type Loader interface {
 
 // ErrStorage says that the warehouse can take no more: its disk or memory is
 // full, or it is read-only.
-var ErrStorage = errors.New("the warehouse cannot store more")
+var ErrStorage = sink.ErrFull
 
 // Load appends rows to a table in one call.
 func Load(ctx context.Context, conn Conn, table change.Name, columns []change.Column, rows change.Rows) error {

@@ -1,0 +1,107 @@
+package replicate
+
+import (
+	"slices"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
+)
+
+// binding maps the columns of one shape in the log to a replica table's. The
+// replica takes the catalog's shape at once, while the log may be well behind.
+type binding struct {
+	columns  []change.Column
+	identity []string
+	// from has, for each replica column, its place in the batch, or -1.
+	from []int
+	// flaw says why the mapping is only a guess, if it is.
+	flaw string
+}
+
+func sameColumns(a, b []change.Column) bool {
+	return slices.EqualFunc(a, b, func(x, y change.Column) bool { return x.Name == y.Name && x.Type.Plain() == y.Type.Plain() })
+}
+
+func (b *binding) fits(batch *change.Batch) bool {
+	return b != nil && sameColumns(b.columns, batch.Columns) && slices.Equal(b.identity, batch.Identity)
+}
+
+func bind(t *sink.Table, batch *change.Batch) *binding {
+	b := &binding{columns: batch.Columns, identity: batch.Identity}
+	for _, c := range t.Columns {
+		b.from = append(b.from, change.IndexOf(batch.Columns, c.Name))
+	}
+	b.flaw = b.findFlaw(t)
+	return b
+}
+
+// findFlaw accepts the shapes that a table passes through when columns are
+// added at the end, dropped or widened. Anything else has left no trace in the
+// catalog, as when a column was renamed and renamed back.
+func (b *binding) findFlaw(t *sink.Table) string {
+	next := 0
+	for _, c := range b.columns {
+		replica := t.Index(c.Name)
+		if replica >= 0 && !t.Columns[replica].Type.Holds(c.Type) {
+			return "the log has column " + c.Name + " with another type"
+		}
+		switch place := change.IndexOf(t.Source.Columns, c.Name); {
+		case place == next:
+			next++
+		case place >= 0:
+			return "the log has column " + c.Name + " in another place"
+		case replica < 0:
+			return "the log has a column " + c.Name + " that the table has not"
+		}
+	}
+	if !b.identifiesRows(t) {
+		return "the log identifies its rows by other columns than its key"
+	}
+	return ""
+}
+
+func (b *binding) identifiesRows(t *sink.Table) bool {
+	for _, name := range t.Key {
+		if change.IndexOf(b.columns, name) < 0 || b.identity != nil && !slices.Contains(b.identity, name) {
+			return false
+		}
+	}
+	return len(t.Key) > 0 || b.identity == nil || t.Write == sink.Log
+}
+
+// align gives a batch the replica's columns.
+func (b *binding) align(t *sink.Table, batch *change.Batch) *change.Batch {
+	aligned := *batch
+	aligned.Columns = make([]change.Column, len(t.Columns))
+	for i, c := range t.Columns {
+		aligned.Columns[i] = c.Column
+	}
+	aligned.After = b.alignRows(t, batch.After, batch.Len(), func(row int) bool { return batch.Changes[row].Op != change.Delete })
+	aligned.Before = b.alignRows(t, batch.Before, batch.Before.Len(), func(int) bool { return b.identity == nil })
+	return &aligned
+}
+
+// alignRows gives a column that came later its Fill, in the images that are of
+// a whole row.
+func (b *binding) alignRows(t *sink.Table, rows change.Rows, count int, whole func(row int) bool) change.Rows {
+	aligned := make(change.Rows, len(t.Columns))
+	for i, c := range t.Columns {
+		if from := b.from[i]; from >= 0 {
+			aligned[i] = rows[from].Convert(c.Type)
+			continue
+		}
+		v := &aligned[i]
+		v.Type = c.Type
+		for row := range count {
+			switch {
+			case c.Dropped || !whole(row):
+				v.AddState(change.Unchanged)
+			case c.Fill == nil:
+				v.AddState(change.Null)
+			default:
+				v.AddText([]byte(*c.Fill))
+			}
+		}
+	}
+	return aligned
+}

@@ -1,0 +1,123 @@
+package replicate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// progressEvery spaces the reports of one table's progress.
+const progressEvery = 100 * time.Millisecond
+
+// copyTables loads a round's copies over a capped number of connections, and
+// sends an event as each ends. It touches nothing that the attempt changes.
+func (r *run) copyTables(ctx context.Context, snapshot source.Snapshot, copies []*tableCopy, events chan<- roundEvent) {
+	defer snapshot.Close() //nolint:errcheck // it only read
+	// Small tables first: more of them are safe if the copy is interrupted.
+	slices.SortStableFunc(copies, func(a, b *tableCopy) int { return cmp.Compare(a.source.Bytes, b.source.Bytes) })
+	var workers errgroup.Group
+	workers.SetLimit(r.connections())
+	for _, c := range copies {
+		l := &loading{run: r, copy: c, began: time.Now(), events: events}
+		parts, err := snapshot.Split(ctx, c.toRead())
+		if err == nil && len(parts) == 0 {
+			parts = []source.Part{func(context.Context, func(change.Rows) error) error { return nil }}
+		}
+		if err != nil {
+			l.end(err)
+			continue
+		}
+		l.left = len(parts)
+		for _, part := range parts {
+			workers.Go(func() error {
+				l.load(ctx, part)
+				return nil
+			})
+		}
+	}
+	_ = workers.Wait() // errors travel as events
+}
+
+// toRead is the source table with the columns that the copy loads, in its order.
+func (r *revision) toRead() change.Table {
+	t := r.source
+	t.Columns = nil
+	for _, c := range r.Columns {
+		if !c.Dropped {
+			t.Columns = append(t.Columns, r.source.Columns[change.IndexOf(r.source.Columns, c.Name)])
+		}
+	}
+	return t
+}
+
+// loading is one table's parts under way.
+type loading struct {
+	*run
+	copy   *tableCopy
+	began  time.Time
+	events chan<- roundEvent
+	rows   atomic.Int64
+	failed atomic.Bool
+
+	mu       sync.Mutex
+	left     int
+	err      error
+	reported time.Time
+}
+
+func (l *loading) load(ctx context.Context, part source.Part) {
+	var err error
+	if !l.failed.Load() {
+		err = l.copy.target.Load(ctx, func(emit func(change.Rows) error) error {
+			converted := make(change.Rows, 0, len(l.copy.Columns))
+			return part(ctx, func(rows change.Rows) error {
+				l.count(rows.Len())
+				converted = converted[:0]
+				for _, c := range l.copy.Columns {
+					if !c.Dropped {
+						converted = append(converted, rows[len(converted)].Convert(c.Type))
+					}
+				}
+				return emit(converted)
+			})
+		})
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err != nil && !l.failed.Swap(true) {
+		l.err = err
+	}
+	if l.left--; l.left == 0 {
+		l.end(l.err)
+	}
+}
+
+func (l *loading) count(rows int) {
+	l.rows.Add(int64(rows))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.reported) >= progressEvery {
+		l.reported = time.Now()
+		l.report(false)
+	}
+}
+
+func (l *loading) report(done bool) {
+	if l.Observer != nil {
+		source := l.copy.source
+		l.Observer.Progress(Progress{Table: source.Name.String(), Rows: l.rows.Load(), Total: source.Rows, Elapsed: time.Since(l.began), Done: done})
+	}
+}
+
+func (l *loading) end(err error) {
+	l.report(true)
+	l.events <- roundEvent{copy: l.copy, rows: l.rows.Load(), err: err}
+}

@@ -1,0 +1,167 @@
+package replicate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// ends is a sync's source and sink, opened without changing either.
+type ends struct {
+	*Sync
+	source source.Source
+	// sink is nil if it does not exist yet.
+	sink sink.Sink
+	// state is never nil; before the first run it is empty.
+	state *sink.State
+}
+
+func (s *Sync) open(ctx context.Context) (*ends, error) {
+	e := &ends{Sync: s}
+	err := e.openSource(ctx)
+	if err == nil {
+		err = e.openSink(ctx)
+	}
+	if err != nil {
+		e.close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *ends) openSource(ctx context.Context) error {
+	opened, err := e.OpenSource(ctx, e.From)
+	if err != nil {
+		return err
+	}
+	e.source = opened
+	if _, logged := opened.(source.Logged); e.usesLog() && !logged {
+		return fault.Usagef("a %s source has no change log, so mode cdc cannot read it; use mode full", e.From.Scheme)
+	}
+	return nil
+}
+
+func (e *ends) openSink(ctx context.Context) error {
+	e.state = new(sink.State)
+	opened, err := e.OpenSink(ctx, e.To, false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	e.sink = opened
+	state, err := opened.Read(ctx, e.SyncName())
+	if state != nil {
+		e.state = state
+	}
+	return err
+}
+
+// close drops errors: all that matters was committed, or is meant to be lost.
+func (e *ends) close() {
+	if e.source != nil {
+		_ = e.source.Close()
+	}
+	if e.sink != nil {
+		_ = e.sink.Close()
+	}
+}
+
+// openLog returns nil for a source without a log.
+func (e *ends) openLog() source.Log {
+	if logged, ok := e.source.(source.Logged); ok {
+		return logged.Log(source.Reader{ID: e.state.ID, At: e.state.Checkpoint})
+	}
+	return nil
+}
+
+func (e *ends) discover(ctx context.Context) ([]change.Table, error) {
+	tables, err := e.source.Discover(ctx, e.selects)
+	return slices.DeleteFunc(tables, func(t change.Table) bool { return t.ByNameOnly && !e.names(t.Name) }), err
+}
+
+func (e *ends) logged(tables []change.Table) []change.Table {
+	return slices.DeleteFunc(slices.Clone(tables), func(t change.Table) bool { return e.options(t.Name).Mode != CDC })
+}
+
+// survey is what a sync finds before it changes anything.
+type survey struct {
+	tables   []change.Table
+	problems []source.Problem
+	creates  []string
+}
+
+func (e *ends) survey(ctx context.Context) (*survey, error) {
+	tables, err := e.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.requireTables(ctx, tables); err != nil {
+		return nil, err
+	}
+	s := &survey{tables: tables}
+	if s.problems, err = e.source.Check(ctx, tables); err != nil || !e.usesLog() {
+		return s, err
+	}
+	log := e.openLog()
+	defer log.Close() //nolint:errcheck // it has changed nothing
+	problems, creates, err := log.Check(ctx, e.logged(tables))
+	s.problems, s.creates = append(s.problems, problems...), creates
+	return s, err
+}
+
+// requireTables refuses a pattern that has never matched: most likely a typo.
+func (e *ends) requireTables(ctx context.Context, tables []change.Table) error {
+	var known []change.Name
+	for _, t := range tables {
+		known = append(known, t.Name)
+	}
+	for _, t := range e.state.Tables {
+		known = append(known, t.Source.Name)
+	}
+	patterns := slices.DeleteFunc(e.patterns(), func(p string) bool { return !isExact(p) && (len(known) > 0 || len(e.Tables) == 0) })
+	return unmatched(patterns, known, func() (all []string) {
+		// The callback sees every name. Should it fail, there is just no suggestion.
+		_, _ = e.source.Discover(ctx, func(name change.Name) bool {
+			all = append(all, name.String())
+			return false
+		})
+		return all
+	})
+}
+
+// refusal returns an error if a run must not start. Once a sync has started,
+// one table's problem no longer stops the others.
+func (s *survey) refusal(started bool) error {
+	var lines []string
+	for _, p := range s.problems {
+		if !p.Warning && (!started || p.Table == change.Name{}) {
+			lines = append(lines, p.Message+"\n    "+strings.ReplaceAll(strings.TrimSpace(p.Fix), "\n", "\n    "))
+		}
+	}
+	const most = 5
+	switch {
+	case len(lines) == 0:
+		return nil
+	case len(lines) > most:
+		lines = append(lines[:most], fmt.Sprintf("and %d more; millrace check lists them all", len(lines)-most))
+	}
+	return fmt.Errorf("the source is not ready:\n  %s", strings.Join(lines, "\n  "))
+}
+
+func problemOf(p source.Problem) Problem {
+	problem := Problem{Severity: "error", Table: p.Table.String(), Message: p.Message, Fix: p.Fix}
+	if p.Warning {
+		problem.Severity = "warning"
+	}
+	return problem
+}

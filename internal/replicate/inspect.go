@@ -1,0 +1,140 @@
+package replicate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// retainedWarning is how much log held on our account earns a warning.
+const retainedWarning = 1 << 30
+
+// Check lists every missing prerequisite. It changes nothing.
+func (s *Sync) Check(ctx context.Context) ([]Problem, error) {
+	plan, err := s.Plan(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Problems, nil
+}
+
+// Plan says what a run would do. It changes nothing.
+func (s *Sync) Plan(ctx context.Context, overwrite bool) (*Plan, error) {
+	e, err := s.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer e.close()
+	found, err := e.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	records, err := e.rehearsePlacing(ctx, found.tables, overwrite)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Tables: []TablePlan{}, Creates: append([]string{}, found.creates...), Problems: []Problem{}}
+	for _, p := range found.problems {
+		plan.Problems = append(plan.Problems, problemOf(p))
+	}
+	for _, t := range found.tables {
+		options, target := s.options(t.Name), records[t.Name].Target
+		if target.Table == "" {
+			target = records[t.Name].Wanted
+		}
+		plan.Tables = append(plan.Tables, TablePlan{
+			Name: t.Name.String(), Target: target.String(), Mode: options.Mode, Write: options.Write,
+			Key: append([]string{}, t.Key...), Rows: t.Rows, Bytes: t.Bytes,
+		})
+	}
+	return plan, nil
+}
+
+// rehearsePlacing finds the tables' targets on copies of their records.
+func (e *ends) rehearsePlacing(ctx context.Context, tables []change.Table, overwrite bool) (map[change.Name]*sink.Table, error) {
+	records := map[change.Name]*sink.Table{}
+	var all []*sink.Table
+	for _, t := range e.state.Tables {
+		record := *t
+		records[t.Source.Name], all = &record, append(all, &record)
+	}
+	for _, t := range tables {
+		record := records[t.Name]
+		if record == nil {
+			record = &sink.Table{Source: t}
+			records[t.Name], all = record, append(all, record)
+		}
+		if wanted := e.target(t.Name); record.Wanted != wanted {
+			*record = sink.Table{Source: t, Wanted: wanted}
+		}
+	}
+	if e.sink == nil {
+		return records, nil
+	}
+	return records, e.sink.Place(ctx, e.SyncName(), all, overwrite)
+}
+
+// Status says how the sync stands. It changes nothing, and needs the source
+// only for the lag.
+func (s *Sync) Status(ctx context.Context) (*Status, error) {
+	e := &ends{Sync: s}
+	defer e.close()
+	if err := e.openSink(ctx); err != nil {
+		return nil, err
+	}
+	status := &Status{Name: s.SyncName(), Started: e.state.ID != "", Tables: []TableResult{}, SchemaChanges: []sink.SchemaChange{}, Warnings: []string{}}
+	if !status.Started {
+		return status, nil
+	}
+	status.CommittedAt = e.state.CommittedAt
+	for _, t := range e.state.Tables {
+		status.Tables = append(status.Tables, resultOf(t))
+	}
+	changes, err := e.sink.SchemaChanges(ctx, s.SyncName())
+	if err != nil {
+		return nil, err
+	}
+	status.SchemaChanges = append(status.SchemaChanges, changes...)
+	if e.state.Checkpoint == "" {
+		return status, nil
+	}
+	backlog, err := e.backlog(ctx)
+	switch {
+	case err != nil:
+		status.Warnings = append(status.Warnings, fmt.Sprintf("the lag is unknown: %v", err))
+	case backlog.Gap != "":
+		status.Warnings = append(status.Warnings, backlog.Gap+"; the next run copies all tables again")
+	default:
+		status.Lag = &Lag{Bytes: backlog.Bytes, RetainedBytes: backlog.Retained}
+		if backlog.Bytes > 0 {
+			status.Lag.Seconds = max(0, time.Since(e.state.AsOf).Round(time.Millisecond).Seconds())
+		}
+	}
+	if backlog.Retained >= retainedWarning {
+		status.Warnings = append(status.Warnings, fmt.Sprintf(
+			"the source retains %s of log for this sync; run it, or drop it, before that fills the source's disk", humanize.IBytes(uint64(backlog.Retained))))
+	}
+	if slices.ContainsFunc(e.state.Tables, func(t *sink.Table) bool { return t.Status == sink.Stale }) {
+		status.Warnings = append(status.Warnings, "stale tables are behind the source until they are copied again")
+	}
+	return status, nil
+}
+
+func (e *ends) backlog(ctx context.Context) (source.Backlog, error) {
+	if err := e.openSource(ctx); err != nil {
+		return source.Backlog{}, err
+	}
+	log := e.openLog()
+	if log == nil {
+		return source.Backlog{}, source.ErrOtherServer
+	}
+	defer log.Close() //nolint:errcheck // it has changed nothing
+	return log.Backlog(ctx, e.state.Checkpoint)
+}

@@ -1,0 +1,84 @@
+package replicate
+
+import (
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+)
+
+const (
+	// Changes wait this long for company when the stream is caught up, and
+	// longer under a backlog, where few large merges beat many small ones.
+	freshDelay   = 250 * time.Millisecond
+	backlogDelay = 10 * time.Second
+	// backlogAge is how old a commit must be to count as backlog.
+	backlogAge = 3 * time.Second
+	// quietDelay is the pause in the stream after which waiting gains nothing.
+	quietDelay = 100 * time.Millisecond
+	// idleDelay spaces commits that only move the checkpoint. A warehouse on
+	// the source's own server moves it with every commit.
+	idleDelay = 5 * time.Second
+	// The catalog is read at most this often, and for at most a twentieth of
+	// the time.
+	reviewDelay = 2 * time.Second
+	reviewShare = 20
+)
+
+// pace decides when an attempt commits and when it reads the catalog. Clocks
+// affect only the timing, never the outcome.
+type pace struct {
+	// dirty is when the oldest uncommitted work was done; zero if there is none.
+	dirty time.Time
+	// quiet says that the stream has paused.
+	quiet      bool
+	lastCommit time.Time
+	checkpoint change.Checkpoint
+
+	polled    time.Time
+	reviewNow bool
+	// nextReview is when the catalog may be read again, if the log has moved
+	// from reviewedAt: DDL always writes to it.
+	nextReview time.Time
+	reviewedAt change.Order
+	// copiesDue says that some table may be waiting for a copy.
+	copiesDue bool
+}
+
+func (p *pace) touch() {
+	if p.quiet = false; p.dirty.IsZero() {
+		p.dirty = time.Now()
+	}
+}
+
+func (p *pace) commitDue(at change.Commit) bool {
+	switch {
+	case p.dirty.IsZero():
+		return at.Checkpoint != p.checkpoint && time.Since(p.lastCommit) >= idleDelay
+	case p.quiet:
+		return true
+	case time.Since(at.Time) > backlogAge:
+		return time.Since(p.dirty) >= backlogDelay
+	default:
+		return time.Since(p.dirty) >= freshDelay
+	}
+}
+
+func (p *pace) committed(at change.Commit) {
+	p.dirty, p.quiet, p.lastCommit, p.checkpoint = time.Time{}, false, time.Now(), at.Checkpoint
+}
+
+func (p *pace) sleep(midway bool) time.Duration {
+	if p.dirty.IsZero() || midway {
+		return pollEvery
+	}
+	return quietDelay
+}
+
+func (p *pace) reviewDue(at change.Commit, logged bool) bool {
+	return time.Now().After(p.nextReview) && (!logged || at.Next != p.reviewedAt)
+}
+
+func (p *pace) reviewed(at change.Commit, began time.Time) {
+	p.reviewNow, p.reviewedAt = false, at.Next
+	p.nextReview = time.Now().Add(max(reviewDelay, reviewShare*time.Since(began)))
+}

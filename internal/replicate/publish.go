@@ -1,0 +1,144 @@
+package replicate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/sink"
+)
+
+// maxSpoiled is how many copies in a row a table may overtake before it fails.
+const maxSpoiled = 10
+
+// concernsAll reports whether an error in one table's work would have met any.
+func concernsAll(err error) bool {
+	return fault.IsTransient(err) || errors.Is(err, sink.ErrFull) || errors.Is(err, context.Canceled)
+}
+
+// publish puts in place the copies that have ended, once the stream has passed
+// their snapshot. First copies go live one by one, so that an interruption
+// keeps them. Those that replace something go together, so that readers never
+// see a mix of before and after.
+func (a *attempt) publish(ctx context.Context) error {
+	r := a.round
+	if r == nil || r.at == nil || a.position.Next < r.mark.Until {
+		return nil
+	}
+	for len(r.queue) > 0 { // one commit then serves all that have ended
+		if err := a.roundEvent(ctx, <-r.queue); err != nil {
+			return err
+		}
+	}
+	running := slices.ContainsFunc(r.copies, func(c *tableCopy) bool { return !c.ended })
+	var ready []*tableCopy
+	r.copies = slices.DeleteFunc(r.copies, func(c *tableCopy) bool {
+		isReady := c.ended && (!running || !c.table.Published)
+		if isReady {
+			ready = append(ready, c)
+		}
+		return isReady
+	})
+	if len(ready) == 0 {
+		return nil
+	}
+	stamps, err := a.stamps(ctx, ready)
+	if err != nil {
+		return err
+	}
+	if err := a.commit(ctx); err != nil {
+		return err
+	}
+	sound, err := a.weedOut(ctx, ready, stamps)
+	if err != nil {
+		return err
+	}
+	for _, c := range sound {
+		if err := a.goLive(ctx, c); err != nil {
+			return err
+		}
+	}
+	if !running {
+		r.stop()
+		a.round = nil
+		a.held.close()
+	}
+	return a.commit(ctx)
+}
+
+func (a *attempt) stamps(ctx context.Context, copies []*tableCopy) (map[change.Name]string, error) {
+	wanted := map[change.Name]bool{}
+	for _, c := range copies {
+		wanted[c.source.Name] = true
+	}
+	tables, err := a.ends.source.Discover(ctx, func(name change.Name) bool { return wanted[name] })
+	stamps := map[change.Name]string{}
+	for _, t := range tables {
+		stamps[t.Name] = t.Stamp
+	}
+	return stamps, err
+}
+
+// weedOut discards the copies that failed or that DDL overtook. A snapshot
+// does not shield a table from DDL: one rewritten since even looks empty.
+func (a *attempt) weedOut(ctx context.Context, copies []*tableCopy, stamps map[change.Name]string) (sound []*tableCopy, err error) {
+	for _, c := range copies {
+		t := c.table
+		stamp, exists := stamps[t.name()]
+		switch overtaken := !exists || stamp != c.source.Stamp; {
+		case overtaken && t.spoiled < maxSpoiled:
+			t.spoiled++
+			a.recopy(t, "it was altered during its copy")
+		case overtaken:
+			t.spoiled = 0
+			a.fail(t, fmt.Errorf("it was altered or truncated during each of %d copies; run the sync at a calmer time", maxSpoiled))
+		case c.err != nil:
+			a.fail(t, c.err)
+		default:
+			sound = append(sound, c)
+			continue
+		}
+		t.copy = nil
+		if err := c.target.Discard(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range copies {
+		if c.table.copy == nil { // a table that keeps its past still wants its changes
+			if err := a.replay(ctx, c.table); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return sound, nil
+}
+
+func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
+	t := c.table
+	reason := t.Message
+	if t.Status == sink.Live || !t.Published {
+		reason = ""
+	}
+	if err := a.writer.Publish(ctx, t.Table, c.target); err != nil {
+		return err
+	}
+	a.adopt(t, c.revision)
+	t.copy, t.fresh, t.spoiled = nil, true, 0
+	t.Status, t.Message, t.Coverage, t.CopiedAt = sink.Live, "", c.coverage, time.Now().UTC()
+	t.Counts.Emitted += c.rows
+	switch {
+	case t.options.Mode == CDC && !t.isLogged():
+		t.Message = t.coverage.Problem.Message
+	case reason != "":
+		a.recopied[t.name()] = reason
+	}
+	if c.again != "" {
+		a.recopy(t, c.again)
+	}
+	a.pace.reviewNow = a.pace.reviewNow || t.seen.Stamp != t.Source.Stamp || t.coverage.Token != t.Coverage
+	return a.replay(ctx, t)
+}

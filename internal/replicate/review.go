@@ -1,0 +1,259 @@
+package replicate
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// review reads the catalog and brings every table's record into line with it.
+// A log has no DDL, or not all of it, so this is how changes are found.
+func (a *attempt) review(ctx context.Context) error {
+	began := time.Now()
+	discovered, err := a.ends.discover(ctx)
+	if err == nil {
+		err = a.compare(ctx, discovered)
+	}
+	a.pace.reviewed(a.position, began)
+	return err
+}
+
+func (a *attempt) compare(ctx context.Context, discovered []change.Table) error {
+	present := make(map[change.Name]bool, len(discovered))
+	var logged []change.Table
+	for _, d := range discovered {
+		present[d.Name] = true
+		t := a.admit(d)
+		if t.Status == sink.Ignored {
+			continue
+		}
+		if err := a.configure(t); err != nil {
+			return err
+		}
+		if t.options.Mode == CDC {
+			logged = append(logged, d)
+		}
+	}
+	for name, t := range a.tables {
+		if !present[name] && t.Status != sink.Dropped && t.copy == nil {
+			a.retire(t)
+		}
+	}
+	if err := a.place(ctx); err != nil {
+		return err
+	}
+	if err := a.capture(ctx, logged); err != nil {
+		return err
+	}
+	for _, d := range discovered {
+		if t := a.tables[d.Name]; t.Status == sink.Live && t.copy == nil {
+			if err := a.follow(ctx, t); err != nil {
+				return err
+			}
+		}
+	}
+	a.state.Selection = a.patterns()
+	return nil
+}
+
+// admit returns a discovered table's record, and makes one if it is new.
+func (a *attempt) admit(d change.Table) *table {
+	t := a.tables[d.Name]
+	switch {
+	case t == nil:
+		t = &table{Table: &sink.Table{Source: withoutFills(d), Status: sink.Stale}}
+		a.tables[d.Name], a.state.Tables = t, append(a.state.Tables, t.Table)
+		if a.wasSelected(d.Name) {
+			a.record(sink.SchemaChange{Table: d.Name.String(), Kind: "added", Adopted: true})
+		}
+		a.recopy(t, "")
+	case t.Status == sink.Dropped:
+		a.recopy(t, "the table is back")
+	}
+	t.seen = d
+	return t
+}
+
+// wasSelected tells a table that is new in the source from one that is new in
+// the settings.
+func (a *attempt) wasSelected(name change.Name) bool {
+	return slices.ContainsFunc(a.state.Selection, func(pattern string) bool { return matches(pattern, name) })
+}
+
+// configure applies the settings to a table's record.
+func (a *attempt) configure(t *table) error {
+	t.options = a.options(t.name())
+	if t.Unfit != t.options.Unfit && len(t.AsText) > 0 {
+		t.AsText = nil
+		a.recopy(t, "its policy for unfit values has changed")
+	}
+	t.Mode, t.Unfit = string(t.options.Mode), t.options.Unfit
+	if wanted := a.target(t.name()); t.Wanted != wanted {
+		if t.Published {
+			a.warn(source.Problem{Table: t.name(), Message: t.name().String() + " now goes to " + wanted.String() + "; " + t.Target.String() + " is no longer kept current"})
+		}
+		t.Wanted, t.Target, t.Published, t.Shape = wanted, change.Name{}, false, sink.Shape{}
+		a.recopy(t, "")
+	}
+	if t.Published && t.Write != t.options.Write && t.copy == nil {
+		if t.Write != sink.Mirror && !a.Overwrite {
+			return fault.Usagef("table %s is written as %s, and writing it as %s would lose what it has kept; choose another schema, or pass --overwrite",
+				t.Target, t.Write, t.options.Write)
+		}
+		if t.Status == sink.Live {
+			a.recopy(t, "its write mode has changed")
+		}
+	}
+	return nil
+}
+
+// retire keeps a table that the source or the settings no longer have.
+func (a *attempt) retire(t *table) {
+	delete(a.failures, t.name())
+	if t.Status != sink.Live || !a.selects(t.name()) {
+		t.Coverage = "" // a live one still takes the last changes in the log
+	}
+	t.Status, t.Message = sink.Dropped, "no longer selected; the replica keeps its rows"
+	if a.selects(t.name()) {
+		t.Message = "gone from the source; the replica keeps its rows"
+		a.record(sink.SchemaChange{Table: t.name().String(), Kind: "removed", Adopted: true})
+	} else if t.Published {
+		a.notice("%s is %s", t.name(), t.Message)
+	}
+	a.pace.touch()
+}
+
+// place finds targets for new tables. Once the sync is under way, a name that
+// is taken fails only the table that wants it.
+func (a *attempt) place(ctx context.Context) error {
+	var placed, fresh []*sink.Table
+	for _, record := range a.state.Tables {
+		if t := a.tables[record.Source.Name]; t.isWanted() && !t.Published && !t.placed && a.failures[t.name()].err == nil {
+			fresh, t.placed = append(fresh, record), true
+		} else if t.Published || t.placed {
+			placed = append(placed, &sink.Table{Target: t.Target, Published: true})
+		}
+	}
+	if len(fresh) == 0 {
+		return nil
+	}
+	err := a.ends.sink.Place(ctx, a.SyncName(), slices.Concat(placed, fresh), a.Overwrite)
+	if !fault.IsUsage(err) {
+		return err
+	}
+	for _, record := range fresh {
+		err := a.ends.sink.Place(ctx, a.SyncName(), append(placed, record), a.Overwrite)
+		if t := a.tables[record.Source.Name]; fault.IsUsage(err) {
+			t.Target, t.placed = change.Name{}, false
+			a.fail(t, err)
+		} else if err != nil {
+			return err
+		}
+		placed = append(placed, &sink.Table{Target: record.Target, Published: true})
+	}
+	return nil
+}
+
+func (a *attempt) capture(ctx context.Context, logged []change.Table) error {
+	if a.log == nil {
+		return nil
+	}
+	coverages, err := a.log.Capture(ctx, logged)
+	if err != nil {
+		return err
+	}
+	for i, d := range logged {
+		t := a.tables[d.Name]
+		if t.coverage = coverages[i]; !t.isLogged() {
+			a.warn(t.coverage.Problem)
+		}
+	}
+	return nil
+}
+
+// follow carries a live table over to its present definition: in place if the
+// log can tell all that happened to its rows, else by a new copy.
+func (a *attempt) follow(ctx context.Context, t *table) error {
+	var reason string
+	changed := t.seen.Stamp != t.Source.Stamp
+	switch {
+	case !t.isLogged() && t.Coverage == "":
+		return nil // each copy takes the definition anew
+	case t.seen.ID != t.Source.ID:
+		reason = "the table was replaced by another of the same name"
+	case !t.isLogged():
+		reason = "the log no longer carries it"
+	case t.coverage.Token != t.Coverage:
+		reason = "the log has not carried it all along"
+	case changed:
+		reason = a.log.Explain(t.Source, t.seen)
+	}
+	if reason == "" && !changed {
+		return nil
+	}
+	next := t.nextShape()
+	if reason == "" {
+		reason = next.needsCopy
+	}
+	if reason != "" {
+		a.recopy(t, reason)
+		return nil
+	}
+	return a.reshape(ctx, t, next)
+}
+
+func (a *attempt) reshape(ctx context.Context, t *table, next revision) error {
+	if err := a.writer.Reshape(ctx, t.Table, next.Shape); err != nil {
+		return err
+	}
+	a.adopt(t, next)
+	return nil
+}
+
+// adopt notes that the replica now has a revision's definition.
+func (a *attempt) adopt(t *table, r revision) {
+	t.Source, t.binding = withoutFills(r.source), nil
+	for _, c := range r.changes {
+		a.record(c)
+	}
+	a.pace.touch()
+}
+
+func (a *attempt) record(c sink.SchemaChange) {
+	c.SeenAt = time.Now().UTC()
+	a.writer.Record(c)
+	a.notice("schema change: %s", c)
+	a.pace.touch()
+}
+
+func (a *attempt) takeRequests(ctx context.Context) error {
+	requests, err := a.writer.Requests(ctx)
+	for _, r := range requests {
+		a.pace.touch()
+		t := a.tables[r.Table]
+		if t == nil || t.Status == sink.Dropped {
+			continue
+		}
+		delete(a.failures, r.Table)
+		if t.copy == nil {
+			a.recopy(t, "asked for by resync")
+		} else {
+			t.copy.again = "asked for by resync"
+		}
+	}
+	return err
+}
+
+// withoutFills keeps the source's values out of the sync's state.
+func withoutFills(t change.Table) change.Table {
+	t.Columns = slices.Clone(t.Columns)
+	for i := range t.Columns {
+		t.Columns[i].Fill = nil
+	}
+	return t
+}

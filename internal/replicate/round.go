@@ -1,0 +1,180 @@
+package replicate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// round copies some tables from one snapshot, beside the stream. A nil round
+// has no events.
+type round struct {
+	copies []*tableCopy
+	// at and mark place the snapshot in the log; at is nil until it is taken.
+	at   *change.Tx
+	mark source.Mark
+
+	queue   chan roundEvent
+	ctx     context.Context //nolint:containedctx // it bounds the round's goroutines
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// tableCopy is one table's part in a round.
+type tableCopy struct {
+	table *table
+	// revision and coverage are from before the snapshot.
+	revision
+	coverage string
+	target   sink.Copy
+	// again, if set, says why the table needs another copy after this one.
+	again string
+
+	// The rest is set when the copy has ended.
+	ended bool
+	rows  int64
+	err   error
+}
+
+// roundEvent tells that the snapshot is taken, or that one copy has ended.
+type roundEvent struct {
+	snapshot source.Snapshot
+	mark     source.Mark
+	time     time.Time
+
+	copy *tableCopy
+	rows int64
+	err  error
+}
+
+func (r *round) events() <-chan roundEvent {
+	if r == nil {
+		return nil
+	}
+	return r.queue
+}
+
+func (r *round) stop() {
+	r.cancel()
+	r.workers.Wait()
+	close(r.queue)
+	for event := range r.queue {
+		if event.snapshot != nil {
+			_ = event.snapshot.Close() // it was never read
+		}
+	}
+}
+
+// startRound begins to copy the tables that need it.
+func (a *attempt) startRound(ctx context.Context) error {
+	if a.round != nil || !a.Follow && a.stream != nil || !a.pace.copiesDue && !a.Follow {
+		return nil
+	}
+	a.pace.copiesDue = false
+	if !slices.ContainsFunc(a.state.Tables, func(t *sink.Table) bool { return a.needsCopy(a.tables[t.Source.Name]) }) {
+		return nil
+	}
+	for name, t := range a.tables {
+		if a.needsCopy(t) {
+			delete(a.failures, name)
+		}
+	}
+	// The first round follows hard on the first review, and may share its
+	// snapshot with the start of the log.
+	if a.rounds++; a.rounds > 1 || a.streamed {
+		if err := a.review(ctx); err != nil {
+			return err
+		}
+	}
+	r := new(round)
+	for _, record := range a.state.Tables {
+		if t := a.tables[record.Source.Name]; a.needsCopy(t) {
+			if err := a.enlist(ctx, r, t); err != nil {
+				return err
+			}
+		}
+	}
+	if len(r.copies) == 0 {
+		return nil
+	}
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	r.queue, a.round = make(chan roundEvent, len(r.copies)+1), r
+	r.workers.Go(func() { r.queue <- a.takeSnapshot(r.ctx) })
+	return a.commit(ctx)
+}
+
+func (a *attempt) enlist(ctx context.Context, r *round, t *table) error {
+	if err := a.widenAhead(ctx, t); err != nil {
+		return err
+	}
+	next := t.nextShape()
+	if len(next.Key) == 0 && (next.Write == sink.SoftDelete || next.Write == sink.History) {
+		a.fail(t, errors.New("write: "+string(next.Write)+" needs a key, and the table has none; give it key: or write: mirror"))
+		return nil
+	}
+	if t.Status != sink.Live {
+		if t.Published {
+			a.notice("copying %s again: %s", t.name(), t.Message)
+		}
+		t.Status = sink.Copying
+	}
+	t.copy = &tableCopy{table: t, revision: next, coverage: t.coverage.Token}
+	r.copies = append(r.copies, t.copy)
+	return nil
+}
+
+func (a *attempt) takeSnapshot(ctx context.Context) (event roundEvent) {
+	if a.log != nil {
+		event.snapshot, event.mark, event.err = a.log.Snapshot(ctx, a.connections())
+	} else {
+		event.snapshot, event.err = a.ends.source.Snapshot(ctx, a.connections())
+	}
+	if event.time = time.Now(); event.err != nil {
+		event.snapshot = nil
+	}
+	return event
+}
+
+func (a *attempt) roundEvent(ctx context.Context, event roundEvent) error {
+	if c := event.copy; c != nil {
+		c.ended, c.rows, c.err = true, event.rows, event.err
+		if c.table.Status == sink.Copying && c.err == nil {
+			c.table.Status = sink.CatchingUp
+		}
+		if concernsAll(c.err) {
+			return c.err
+		}
+		return nil
+	}
+	if event.err != nil {
+		return event.err
+	}
+	r := a.round
+	r.mark, r.at = event.mark, &change.Tx{Order: event.mark.From, Time: event.time}
+	if a.log == nil { // without a log, each snapshot is an epoch
+		a.state.Epoch++
+		r.at.Order = change.NewOrder(a.state.Epoch)
+	}
+	a.goal = max(a.goal, r.mark.Until)
+	for _, c := range r.copies {
+		c.target = a.writer.Copy(c.table.Table, c.Shape, r.at)
+	}
+	copies := slices.Clone(r.copies)
+	r.workers.Go(func() { a.copyTables(r.ctx, event.snapshot, copies, r.queue) })
+	for _, c := range r.copies {
+		if err := a.replay(ctx, c.table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *attempt) replay(ctx context.Context, t *table) error {
+	return a.held.take(t.name(), func(item change.Item) error { return a.route(ctx, t, item) })
+}

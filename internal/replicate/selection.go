@@ -1,0 +1,119 @@
+package replicate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/sink"
+)
+
+const (
+	defaultConnections = 4
+	defaultInterval    = time.Minute
+)
+
+// SyncName is the name under which the target knows the sync.
+func (c *Config) SyncName() string { return cmp.Or(c.Name, c.From.String()) }
+
+func (c *Config) connections() int { return cmp.Or(c.Connections, defaultConnections) }
+
+func (c *Config) interval() time.Duration { return cmp.Or(c.Interval, defaultInterval) }
+
+func (c *Config) rules() []Rule {
+	if len(c.Tables) == 0 {
+		return []Rule{{Pattern: "*"}}
+	}
+	return c.Tables
+}
+
+// rule returns the most specific rule that matches a table, or nil.
+func (c *Config) rule(name change.Name) *Rule {
+	var best *Rule
+	rules := c.rules()
+	for i := range rules {
+		if r := &rules[i]; matches(r.Pattern, name) && (best == nil || specificity(r.Pattern) > specificity(best.Pattern)) {
+			best = r
+		}
+	}
+	return best
+}
+
+func (c *Config) selects(name change.Name) bool { return c.rule(name) != nil }
+
+// names reports whether the settings ask for a table by its very name.
+func (c *Config) names(name change.Name) bool {
+	r := c.rule(name)
+	return r != nil && isExact(r.Pattern)
+}
+
+// options returns a selected table's options, with every default filled in.
+func (c *Config) options(name change.Name) Options {
+	o := c.rule(name).Options
+	o.Mode = cmp.Or(o.Mode, c.Defaults.Mode, Full)
+	o.Write = cmp.Or(o.Write, c.Defaults.Write, sink.Mirror)
+	o.Unfit = cmp.Or(o.Unfit, c.Defaults.Unfit, sink.UnfitNull)
+	return o
+}
+
+func (c *Config) target(name change.Name) change.Name {
+	return change.Name{Schema: cmp.Or(c.Schema, name.Schema), Table: name.Table}
+}
+
+func (c *Config) usesLog() bool {
+	return slices.ContainsFunc(c.rules(), func(r Rule) bool { return cmp.Or(r.Mode, c.Defaults.Mode) == CDC })
+}
+
+func (c *Config) patterns() []string {
+	var patterns []string
+	for _, r := range c.rules() {
+		patterns = append(patterns, r.Pattern)
+	}
+	return patterns
+}
+
+// unmatched returns an error for the first pattern that matches none of the
+// tables, suggesting one of the candidates.
+func unmatched(patterns []string, tables []change.Name, candidates func() []string) error {
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(tables, func(name change.Name) bool { return matches(pattern, name) }) {
+			return fault.Usagef("no table matches %q%s", pattern, fault.Suggest(pattern, candidates()))
+		}
+	}
+	return nil
+}
+
+func isExact(pattern string) bool { return !strings.Contains(pattern, "*") }
+
+func specificity(pattern string) int {
+	const exact = 1 << 16
+	if isExact(pattern) {
+		return exact + len(pattern)
+	}
+	return len(pattern) - strings.Count(pattern, "*")
+}
+
+// matches tries a pattern on the table's own name and, if it has a dot, on the
+// qualified one.
+func matches(pattern string, name change.Name) bool {
+	return glob(pattern, name.Table) || strings.Contains(pattern, ".") && glob(pattern, name.String())
+}
+
+// glob knows only *, since every other character may be part of a name.
+func glob(pattern, text string) bool {
+	head, pattern, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return head == text
+	}
+	text, ok := strings.CutPrefix(text, head)
+	for ok {
+		if head, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(text, head)
+		}
+		_, text, ok = strings.Cut(text, head)
+	}
+	return false
+}

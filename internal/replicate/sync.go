@@ -1,0 +1,180 @@
+// Package replicate keeps a sink in step with a source.
+//
+// A sync reads one stream and keeps one checkpoint, and each of its tables has
+// a status of its own. It guarantees:
+//
+//   - Rows and checkpoint commit together, at the end of a source transaction,
+//     and only then is the source told.
+//   - A copy goes live in a commit at which the stream has passed its snapshot,
+//     with the changes since the snapshot applied.
+//   - When the log cannot tell what happened to a table, the table is copied
+//     again. A table that fails holds back neither the log nor the others.
+//
+// Sync.Run repeats attempts. An attempt (attempt.go) is one goroutine that owns
+// the sink's writer. It compares the catalog with the replica (review.go),
+// routes the stream's items (route.go) and publishes copies (round.go).
+package replicate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// Sync is a configured sync with its two ends.
+type Sync struct {
+	Config
+	OpenSource source.Opener
+	OpenSink   sink.Opener
+	// Observer may be nil.
+	Observer Observer
+}
+
+// RunOptions say how one run goes.
+type RunOptions struct {
+	// Follow keeps going until the context ends.
+	Follow bool
+	// Overwrite lets the sync replace tables that it did not create, and
+	// change a write mode in a way that loses what the old one kept.
+	Overwrite bool
+}
+
+const (
+	firstBackoff = 100 * time.Millisecond
+	lastBackoff  = 10 * time.Second
+	// catchUpRetries is how often a run that does not follow reconnects.
+	catchUpRetries = 5
+)
+
+// run is what outlives the attempts of one Run.
+type run struct {
+	*Sync
+	RunOptions
+	// connected says that some attempt has reached both ends.
+	connected bool
+	// commits counts commits, to tell an attempt that got somewhere.
+	commits int
+	// baseline has each table's totals from before the run, and committed
+	// how it stood at the last commit.
+	baseline  map[change.Name]sink.Counts
+	committed map[change.Name]TableResult
+	// failures has the tables that failed, until they are tried again.
+	failures map[change.Name]failure
+	// recopied says why tables were copied again.
+	recopied map[change.Name]string
+	// said keeps each warning from being repeated.
+	said         map[string]bool
+	leftInSource []string
+}
+
+type failure struct {
+	err error
+	at  time.Time
+}
+
+// Run catches up with the source as of now, or follows it. The result is never
+// nil. A following run whose context ends has succeeded.
+func (s *Sync) Run(ctx context.Context, options RunOptions) (*Result, error) {
+	r := s.newRun(options)
+	return r.result(r.repeat(ctx))
+}
+
+func (s *Sync) newRun(options RunOptions) *run {
+	return &run{
+		Sync: s, RunOptions: options, committed: map[change.Name]TableResult{},
+		failures: map[change.Name]failure{}, recopied: map[change.Name]string{}, said: map[string]bool{},
+	}
+}
+
+func (r *run) repeat(ctx context.Context) error {
+	backoff, retries := firstBackoff, 0
+	for {
+		commits := r.commits
+		err := r.attempt(ctx)
+		if r.commits > commits+1 {
+			backoff, retries = firstBackoff, 0
+		}
+		var tableErr *sink.TableError
+		switch {
+		case ctx.Err() != nil && r.Follow:
+			return nil
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return errors.New("interrupted; the next run resumes from the last commit")
+		case errors.As(err, &tableErr) && r.failures[tableErr.Table].err == nil:
+			// A warehouse undoes the whole transaction, so the others start over.
+			r.failures[tableErr.Table] = failure{err: tableErr.Err, at: time.Now()}
+			continue
+		case !r.mayRetry(err, retries):
+			return err
+		}
+		r.notice("%v; trying again in %s", err, backoff)
+		select {
+		case <-ctx.Done():
+		case <-time.After(backoff):
+		}
+		backoff, retries = min(2*backoff, lastBackoff), retries+1
+	}
+}
+
+func (r *run) mayRetry(err error, retries int) bool {
+	// After a cut, the warehouse may not yet know that our last session is dead.
+	passing := fault.IsTransient(err) || errors.Is(err, sink.ErrBusy) && r.commits > 0
+	return passing && r.connected && (r.Follow || retries < catchUpRetries)
+}
+
+func (r *run) result(err error) (*Result, error) {
+	result := &Result{Status: "success", Tables: []TableResult{}, LeftInSource: r.leftInSource}
+	var failed []string
+	for _, name := range slices.SortedFunc(maps.Keys(r.committed), compareNames) {
+		t, before := r.committed[name], r.baseline[name]
+		t.Counts = sink.Counts{Emitted: t.Emitted - before.Emitted, Committed: t.Committed - before.Committed, Rejected: t.Rejected - before.Rejected}
+		if reason := r.recopied[name]; reason != "" && t.Message == "" {
+			t.Message = "copied again: " + reason
+		}
+		result.Tables = append(result.Tables, t)
+		if r.failures[name].err != nil && t.Status == sink.Stale {
+			failed = append(failed, t.Name+": "+t.Message)
+		}
+	}
+	if err == nil && len(failed) > 0 {
+		err = fmt.Errorf("%d of %d tables failed, and will be copied again at the next run\n  %s", len(failed), len(result.Tables), strings.Join(failed, "\n  "))
+	}
+	if err != nil {
+		result.Status, result.Message = "failed", err.Error()
+	}
+	return result, err
+}
+
+func compareNames(a, b change.Name) int { return strings.Compare(a.String(), b.String()) }
+
+func resultOf(t *sink.Table) TableResult {
+	return TableResult{
+		Name: t.Source.Name.String(), Target: t.Target.String(), Mode: Mode(t.Mode),
+		Status: t.Status, Message: t.Message, Counts: t.Counts,
+	}
+}
+
+func (s *Sync) notice(format string, args ...any) {
+	if s.Observer != nil {
+		s.Observer.Notice(fmt.Sprintf(format, args...))
+	}
+}
+
+func (r *run) warn(p source.Problem) {
+	p.Warning = true
+	if key := p.Table.String() + p.Message; r.Observer != nil && !r.said[key] {
+		r.said[key] = true
+		r.Observer.Warning(problemOf(p))
+	}
+}

@@ -1,0 +1,100 @@
+package replicate
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// table is a replica table with what one attempt knows of it.
+type table struct {
+	*sink.Table
+	options Options
+	// seen and coverage are from the last review. Table.Source and
+	// Table.Coverage are what the replica's contents rest on.
+	seen     change.Table
+	coverage source.Coverage
+	binding  *binding
+	// copy is set from the start of the table's round until it is published.
+	copy *tableCopy
+	// placed says that this attempt has checked the Target for a first copy.
+	placed bool
+	// fresh says that this attempt has copied the table.
+	fresh bool
+	// spoiled counts consecutive copies that a change of the table overtook.
+	spoiled int
+}
+
+func (t *table) name() change.Name { return t.Source.Name }
+
+func (t *table) isWanted() bool { return t.Status != sink.Dropped && t.Status != sink.Ignored }
+
+// isLogged reports whether the log, and not a repeated copy, keeps the table current.
+func (t *table) isLogged() bool { return t.coverage.Token != "" }
+
+func (a *attempt) loadTables() {
+	first := a.baseline == nil
+	if first {
+		a.baseline = map[change.Name]sink.Counts{}
+	}
+	for _, record := range a.state.Tables {
+		t := &table{Table: record}
+		a.tables[t.name()] = t
+		if first {
+			a.baseline[t.name()] = t.Counts
+		}
+		if t.Status == sink.Copying || t.Status == sink.CatchingUp {
+			t.MarkStale("its last copy was interrupted")
+		}
+		if f, failed := a.failures[t.name()]; failed {
+			a.fail(t, f.err)
+		}
+	}
+	a.pace.copiesDue = true
+}
+
+// recopy queues a table for the universal repair.
+func (a *attempt) recopy(t *table, reason string) {
+	t.MarkStale(reason)
+	a.pace.copiesDue = true
+	a.pace.touch()
+}
+
+// fail leaves a table behind until the next run, or the next interval.
+func (a *attempt) fail(t *table, err error) {
+	var unfit *sink.UnfitError
+	if errors.As(err, &unfit) && t.Unfit == sink.UnfitText && !slices.Contains(t.AsText, unfit.Column) {
+		delete(a.failures, t.name())
+		t.AsText = append(slices.Clone(t.AsText), unfit.Column)
+		a.recopy(t, "column "+unfit.Column+" becomes text: "+unfit.Reason)
+		return
+	}
+	if !errors.Is(a.failures[t.name()].err, err) {
+		a.failures[t.name()] = failure{err: err, at: time.Now()}
+	}
+	a.recopy(t, err.Error())
+	if a.Follow {
+		a.warn(source.Problem{Table: t.name(), Message: "table " + t.name().String() + " is stale: " + err.Error()})
+	}
+}
+
+// needsCopy reports whether a table should be in the next round.
+func (a *attempt) needsCopy(t *table) bool {
+	f, failed := a.failures[t.name()]
+	switch {
+	case !t.isWanted():
+		return false
+	case failed:
+		return a.Follow && time.Since(f.at) >= a.interval()
+	case t.Status != sink.Live:
+		return true
+	case t.isLogged():
+		return false
+	default:
+		return !t.fresh || a.Follow && time.Since(t.CopiedAt) >= a.interval()
+	}
+}

@@ -1,0 +1,110 @@
+package merge
+
+import (
+	"context"
+	"slices"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
+)
+
+// tally is how many copies of one row a run of changes adds, or removes.
+type tally struct {
+	// Each field comes from row, or from fallback if the log left it out.
+	row, fallback image
+	net           int64
+}
+
+// applyMultiset mirrors a table without a key, in which equal rows are
+// interchangeable and only their number counts.
+func (w *writer) applyMultiset(ctx context.Context, t *sink.Table, l layout, batches []*change.Batch) error {
+	tallies, ok := tallyRows(l.live(), batches)
+	if !ok {
+		t.MarkStale("the table has no key, and the log left out part of a changed row")
+		return nil
+	}
+	var added, removed []int32
+	var expected int64
+	for i, n := range tallies {
+		for range n.net {
+			added = append(added, int32(i))
+		}
+		if n.net < 0 {
+			removed, expected = append(removed, int32(i)), expected-n.net
+		}
+	}
+	t.Counts.Committed += int64(len(added)) + expected
+	if len(removed) > 0 {
+		found, err := w.removeCopies(ctx, l, tallies, removed)
+		if err != nil {
+			return err
+		}
+		if found != expected {
+			t.MarkStale(missingRow)
+		}
+	}
+	return w.load(ctx, l.relation, added, func(rows change.Rows, i int32) {
+		for column := range l.shape.Columns {
+			either(tallies[i].row, tallies[i].fallback, column).copyTo(&rows[column], column)
+		}
+		(&rowMarks{loadedAt: w.now}).addTo(rows[len(l.shape.Columns):], sink.Mirror)
+	})
+}
+
+func tallyRows(columns []int, batches []*change.Batch) (tallies []tally, ok bool) {
+	index := map[string]int{}
+	var key []byte
+	count := func(n tally) bool {
+		key = key[:0]
+		for _, column := range columns {
+			m := either(n.row, n.fallback, column)
+			if !m.has(column) {
+				return false
+			}
+			key = (*m.rows)[column].AppendKey(key, m.row)
+		}
+		if i, seen := index[string(key)]; seen {
+			tallies[i].net += n.net
+		} else {
+			index[string(key)], tallies = len(tallies), append(tallies, n)
+		}
+		return true
+	}
+	for _, b := range batches {
+		for i, c := range b.Changes {
+			var old image
+			if c.Old != change.NoImage {
+				old = image{&b.Before, int(c.Old)}
+			}
+			if c.Op != change.Insert && !count(tally{row: old, net: -1}) ||
+				c.Op != change.Delete && !count(tally{row: image{&b.After, i}, fallback: old, net: 1}) {
+				return nil, false
+			}
+		}
+	}
+	return tallies, true
+}
+
+// removeCopies deletes as many copies of each row as its tally says.
+func (w *writer) removeCopies(ctx context.Context, l layout, tallies []tally, removed []int32) (int64, error) {
+	live := l.live()
+	values := numbered("c", l.pick(live))
+	stage := relation{keysStage, slices.Concat(values, columnsOf(countType, "id", "copies"))}
+	err := w.stage(ctx, stage, removed, func(rows change.Rows, i int32) {
+		for k, column := range live {
+			either(tallies[i].row, tallies[i].fallback, column).copyTo(&rows[k], column)
+		}
+		rows[len(live)].AddWord(int64(i))
+		rows[len(live)+1].AddWord(-tallies[i].net)
+	})
+	if err != nil {
+		return 0, err
+	}
+	found, err := w.count(ctx, `DELETE FROM %[1]s WHERE %[2]s IN (SELECT place FROM (
+		SELECT t.%[2]s AS place, s.copies, row_number() OVER (PARTITION BY s.id) AS nth FROM %[1]s t JOIN %[3]s s ON %[4]s
+	) matches WHERE nth <= copies)`, w.table(l.relation), w.d.RowID, w.table(stage), w.sameValues(l.pick(live), values))
+	if err != nil {
+		return 0, err
+	}
+	return found, w.drop(ctx, keysStage)
+}

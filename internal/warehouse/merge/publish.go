@@ -1,0 +1,151 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/millrace/millrace/internal/sink"
+)
+
+func (w *writer) Publish(ctx context.Context, t *sink.Table, c sink.Copy) error {
+	s, ok := c.(*shadow)
+	if !ok {
+		return fmt.Errorf("publish %s: the copy belongs to another sink", t.Source.Name)
+	}
+	return w.then(ctx, t, func(old layout) error {
+		if err := w.requireUniqueKey(ctx, t, s); err != nil {
+			return err
+		}
+		if err := w.putInPlace(ctx, t, old, s); err != nil {
+			return err
+		}
+		if err := w.publishRejects(ctx, t, s); err != nil {
+			return err
+		}
+		t.Published, t.Overwrite, t.Shape = true, false, settled(s.shape)
+		t.Counts.Committed += s.rows.Load()
+		t.Counts.Rejected += s.rejected.Load()
+		return s.discard(ctx, w.session)
+	})
+}
+
+// requireUniqueKey guards a key that the user chose, which no constraint backs.
+func (w *writer) requireUniqueKey(ctx context.Context, t *sink.Table, s *shadow) error {
+	if len(s.key) == 0 || slices.Equal(s.shape.Key, t.Source.Key) {
+		return nil
+	}
+	key := w.list("", s.pick(s.key))
+	repeated, err := w.texts(ctx, "SELECT %s FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", key, w.table(s.relation), key)
+	if err == nil && len(repeated) > 0 {
+		err = fmt.Errorf("the key %v is not unique, for %v occurs more than once; choose a key that is", s.shape.Key, repeated[0])
+	}
+	return err
+}
+
+func (w *writer) putInPlace(ctx context.Context, t *sink.Table, old layout, s *shadow) error {
+	next := layoutOf(t.Target, s.shape)
+	if !t.Published {
+		if err := w.claim(ctx, t); err != nil {
+			return err
+		}
+		return w.rename(ctx, s, next)
+	}
+	if s.shape.Write != sink.Log {
+		if err := w.carryDroppedColumns(ctx, old, s); err != nil {
+			return err
+		}
+	}
+	if s.shape.Write == sink.Mirror || s.shape.Write != old.shape.Write {
+		delete(w.clocks, t)
+		return w.replace(ctx, old, next, s)
+	}
+	if err := w.alter(ctx, old, withoutFills(next)); err != nil {
+		return err
+	}
+	if err := w.reindex(ctx, old, next); err != nil {
+		return err
+	}
+	return w.reconcile(ctx, t, next, s)
+}
+
+// withoutFills suits a recopy, after which a default says nothing of old rows.
+func withoutFills(l layout) layout {
+	l.shape.Columns = slices.Clone(l.shape.Columns)
+	for i := range l.shape.Columns {
+		l.shape.Columns[i].Fill = nil
+	}
+	return l
+}
+
+// claim clears the way for a first copy. Without Overwrite, a table that has
+// appeared since Place makes the rename fail.
+func (w *writer) claim(ctx context.Context, t *sink.Table) error {
+	if !t.Overwrite {
+		return nil
+	}
+	if err := w.drop(ctx, t.Target); err != nil {
+		return err
+	}
+	return w.exec(ctx, "DELETE FROM %s WHERE sync <> %s AND target_schema = %s AND target_table = %s",
+		w.table(tablesBook), w.d.Literal(w.sync), w.d.Literal(t.Target.Schema), w.d.Literal(t.Target.Table))
+}
+
+func (w *writer) rename(ctx context.Context, s *shadow, next layout) error {
+	if err := w.exec(ctx, "ALTER TABLE %s RENAME TO %s", w.table(s.relation), w.d.Quote(next.name.Table)); err != nil {
+		return err
+	}
+	return w.reindex(ctx, layout{}, next)
+}
+
+// reindex indexes a new key. Building it after the load is the faster way.
+func (w *writer) reindex(ctx context.Context, old, next layout) error {
+	if !w.d.IndexKeys || len(next.key) == 0 || slices.Equal(old.shape.Key, next.shape.Key) {
+		return nil
+	}
+	return w.exec(ctx, "CREATE INDEX ON %s (%s)", w.table(next.relation), w.list("", next.pick(next.key)))
+}
+
+// replace swaps the contents, in a way that views over the table survive.
+func (w *writer) replace(ctx context.Context, old, next layout, s *shadow) error {
+	if w.d.ViewsBindByName {
+		if err := w.drop(ctx, old.name); err != nil {
+			return err
+		}
+		return w.rename(ctx, s, next)
+	}
+	// Not TRUNCATE, which would show a reader's older snapshot an empty table.
+	if err := w.exec(ctx, "DELETE FROM %s", w.table(old.relation)); err != nil {
+		return err
+	}
+	if err := w.alter(ctx, old, withoutFills(next)); err != nil {
+		return err
+	}
+	if err := w.exec(ctx, "%s", w.insertCopy(next, s, w.list("s.", next.columns))); err != nil {
+		return err
+	}
+	return w.reindex(ctx, old, next)
+}
+
+func (w *writer) insertCopy(next layout, s *shadow, values string) string {
+	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s s", w.table(next.relation), w.list("", next.columns), values, w.table(s.relation))
+}
+
+// publishRejects makes the copy's rejects the table's. A mirror's earlier ones
+// concern rows that it no longer has.
+func (w *writer) publishRejects(ctx context.Context, t *sink.Table, s *shadow) error {
+	if s.shape.Write == sink.Mirror && t.Counts.Rejected > 0 {
+		if err := w.rejects.store(ctx, w.session, rejectsBook); err != nil {
+			return err
+		}
+		if err := w.exec(ctx, "DELETE FROM %s WHERE sync = %s AND table_name = %s",
+			w.table(rejectsBook), w.d.Literal(w.sync), w.d.Literal(t.Source.Name.String())); err != nil {
+			return err
+		}
+	}
+	if s.rejected.Load() == 0 {
+		return nil
+	}
+	return w.exec(ctx, "INSERT INTO %s SELECT %s, %s FROM %s WHERE sync = %s", w.table(rejectsBook), w.d.Literal(w.sync),
+		w.list("", rejectsBook.columns[1:]), w.table(pendingRejectsBook), w.d.Literal(s.name.Table))
+}
