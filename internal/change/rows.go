@@ -1,6 +1,9 @@
 package change
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Rows is some rows as one vector per column, all of one length.
 type Rows []Vector
@@ -96,4 +99,34 @@ func (v *Vector) Convert(to Type) Vector {
 		converted.AddText(text)
 	}
 	return converted
+}
+
+// Sizes is how much a vector holds: its rows, and its bytes of Data.
+type Sizes struct{ rows, data int }
+
+// Sizes measures each vector.
+func (r Rows) Sizes() []Sizes {
+	sizes := make([]Sizes, len(r))
+	for i := range r {
+		sizes[i] = Sizes{rows: r[i].Len(), data: len(r[i].Data)}
+	}
+	return sizes
+}
+
+// Grow makes room for about as much as other rows held, which saves growing
+// step by step. One huge value is no guide to the next.
+func (r Rows) Grow(like []Sizes) {
+	const mostData = 1 << 20
+	for i, s := range like {
+		v, rows := &r[i], s.rows+s.rows/16
+		v.States = slices.Grow(v.States, rows)
+		switch v.Type.Layout() {
+		case InWords:
+			v.Words = slices.Grow(v.Words, rows)
+		case InWides:
+			v.Wides = slices.Grow(v.Wides, rows)
+		case InBytes:
+			v.Ends, v.Data = slices.Grow(v.Ends, rows), slices.Grow(v.Data, min(s.data+s.data/16, mostData))
+		}
+	}
 }

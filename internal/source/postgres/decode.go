@@ -1,0 +1,190 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pglogrepl"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// batchBytes is how much of the log is gathered before it is passed on.
+const batchBytes = 1 << 20
+
+// decoder turns pgoutput's messages into the items of a stream.
+type decoder struct {
+	log     *log
+	request source.Request
+	emit    func(change.Item) error
+
+	relations map[uint32]*relation
+	// previous is the relation of the last message, if that described one.
+	previous *relation
+	// filling has the relations with a batch under way, of this many bytes.
+	filling []*relation
+	bytes   int
+
+	// tx is the open transaction, which has had seq changes.
+	tx  *change.Tx
+	seq uint64
+	// position and time are where the last whole transaction ended.
+	position pglogrepl.LSN
+	time     time.Time
+	// undelivered says that no Commit has told the position yet, and overdue
+	// that one should as soon as the open transaction ends.
+	undelivered, overdue bool
+}
+
+func newDecoder(l *log, request source.Request, from pglogrepl.LSN, emit func(change.Item) error) *decoder {
+	return &decoder{log: l, request: request, emit: emit, relations: map[uint32]*relation{}, position: from}
+}
+
+func (d *decoder) decode(ctx context.Context, offset uint64, data []byte) error {
+	kind, previous := pglogrepl.MessageType(data[0]), d.previous
+	if kind != pglogrepl.MessageTypeType {
+		d.previous = nil
+	}
+	if (kind == pglogrepl.MessageTypeBegin) != (d.tx == nil) {
+		return fmt.Errorf("the log has a message %q out of place", data[0])
+	}
+	switch kind {
+	case pglogrepl.MessageTypeInsert, pglogrepl.MessageTypeUpdate, pglogrepl.MessageTypeDelete:
+		return d.change(ctx, offset, data)
+	case pglogrepl.MessageTypeType, pglogrepl.MessageTypeOrigin:
+		return nil // types are read from the catalog, and origins make no difference
+	default:
+	}
+	message, err := pglogrepl.Parse(data)
+	if err != nil {
+		return fmt.Errorf("the log has an unreadable message %q: %w", data[0], err)
+	}
+	switch m := message.(type) {
+	case *pglogrepl.BeginMessage:
+		if order := d.log.order(m.FinalLSN); d.request.Until == "" || order < d.request.Until {
+			d.tx, d.seq = &change.Tx{Order: order, Time: m.CommitTime.UTC(), ID: strconv.FormatUint(uint64(m.Xid), 10)}, 0
+			return nil
+		}
+		return d.reach(ctx, m.FinalLSN, m.CommitTime)
+	case *pglogrepl.CommitMessage:
+		d.tx = nil
+		return d.reach(ctx, m.TransactionEndLSN, m.CommitTime)
+	case *pglogrepl.RelationMessage:
+		return d.describe(ctx, m, previous)
+	case *pglogrepl.TruncateMessage:
+		return d.truncate(ctx, offset, m.RelationIDs)
+	default:
+		return fmt.Errorf("the log has a message %q that Millrace does not know", data[0])
+	}
+}
+
+// reach notes that every commit before a position has been decoded.
+func (d *decoder) reach(ctx context.Context, position pglogrepl.LSN, at time.Time) error {
+	d.undelivered = d.undelivered || position > d.position
+	d.position, d.time = position, at
+	arrived := d.request.Until != "" && d.log.order(position) >= d.request.Until
+	if !arrived && !d.overdue && d.bytes < batchBytes/2 {
+		return nil
+	}
+	if err := d.deliver(ctx); err != nil || !arrived {
+		return err
+	}
+	return errArrived
+}
+
+func (d *decoder) deliverSoon(ctx context.Context) error {
+	if d.tx == nil && d.undelivered {
+		return d.deliver(ctx)
+	}
+	d.overdue = d.undelivered
+	return nil
+}
+
+func (d *decoder) deliver(ctx context.Context) error {
+	if err := d.flush(ctx); err != nil {
+		return err
+	}
+	d.undelivered, d.overdue = false, false
+	return d.emit(d.log.commitAt(d.position, d.time))
+}
+
+// flush passes on the batches under way.
+func (d *decoder) flush(ctx context.Context) error {
+	for _, r := range d.filling {
+		batch := r.batch
+		r.batch, r.expected = nil, batch.After.Sizes()
+		d.resolve(r)
+		batch.Table = r.name
+		item, err := d.log.addGenerated(ctx, r, batch)
+		if err == nil {
+			err = d.emit(item)
+		}
+		if err != nil {
+			return err
+		}
+		d.overdue = true
+	}
+	d.filling, d.bytes = d.filling[:0], 0
+	return nil
+}
+
+func (d *decoder) origin(offset uint64) change.Origin {
+	d.seq++
+	return change.Origin{Tx: d.tx, Seq: d.seq - 1, Offset: offset}
+}
+
+func (d *decoder) relation(oid uint32) (*relation, error) {
+	r := d.relations[oid]
+	if r == nil {
+		return nil, fmt.Errorf("the log has a change to relation %d, which it has not described", oid)
+	}
+	d.resolve(r)
+	return r, nil
+}
+
+func (d *decoder) change(ctx context.Context, offset uint64, data []byte) error {
+	const header = 5 // the kind and the relation
+	if len(data) <= header {
+		return errMalformed
+	}
+	r, err := d.relation(be.Uint32(data[1:]))
+	if err != nil || !r.wanted {
+		return err
+	}
+	if r.batch == nil {
+		r.batch, d.filling = change.NewBatch(r.name, r.columns, r.identity), append(d.filling, r)
+		r.batch.After.Grow(r.expected)
+	}
+	if err := r.addChange(pglogrepl.MessageType(data[0]), data[header:], d.origin(offset)); err != nil {
+		return fmt.Errorf("decode a change to %s: %w", r.name, err)
+	}
+	if d.bytes += len(data); d.bytes >= batchBytes {
+		return d.flush(ctx)
+	}
+	return nil
+}
+
+func (d *decoder) truncate(ctx context.Context, offset uint64, oids []uint32) error {
+	for _, oid := range oids {
+		r, err := d.relation(oid)
+		if err == nil && r.wanted {
+			err = d.interject(ctx, change.Truncate{Table: r.name, Origin: d.origin(offset)})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// interject emits an item after the changes that came before it.
+func (d *decoder) interject(ctx context.Context, item change.Item) error {
+	if err := d.flush(ctx); err != nil {
+		return err
+	}
+	d.overdue = true
+	return d.emit(item)
+}

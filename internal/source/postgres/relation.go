@@ -1,0 +1,182 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/millrace/millrace/internal/change"
+)
+
+// relation is a table as the log last described it.
+type relation struct {
+	oid     uint32
+	logged  change.Name
+	columns []change.Column
+	// identity is as in change.Batch; inImage says the same by position.
+	identity []string
+	inImage  []bool
+	isMoney  []bool
+
+	// name, wanted and table follow from the captured tables as of resolvedBy.
+	name       change.Name
+	wanted     bool
+	table      *candidate
+	resolvedBy *map[uint32]*candidate
+
+	batch *change.Batch
+	// expected is the size of the last batch, as a guess at the next.
+	expected  []change.Sizes
+	generator *generator
+}
+
+// resolve names a relation by its OID: the log has the name of the time, and a
+// table may have been renamed and renamed back.
+func (d *decoder) resolve(r *relation) {
+	captured := d.log.captured.Load()
+	if r.resolvedBy == captured {
+		return
+	}
+	r.resolvedBy, r.table, r.name = captured, (*captured)[r.oid], r.logged
+	known := slices.IndexFunc(d.request.Known, func(t change.Table) bool { return r.table == nil && oidOf(t) == r.oid })
+	if r.table != nil {
+		r.name = r.table.Name
+	} else if known >= 0 {
+		r.name = d.request.Known[known].Name
+	}
+	r.wanted = (r.table != nil || known >= 0) && d.request.Wants(r.name)
+}
+
+// describe takes a Relation message. For a partition, the server describes the
+// root and then the partition itself.
+func (d *decoder) describe(ctx context.Context, m *pglogrepl.RelationMessage, previous *relation) error {
+	r := &relation{oid: m.RelationID, logged: change.Name{Schema: m.Namespace, Table: m.RelationName}}
+	d.resolve(r)
+	if previous != nil && previous.isPartitioned() && r.table == nil {
+		if err := d.checkPartition(ctx, previous, r.oid); err != nil {
+			return err
+		}
+	}
+	if err := d.log.db.describeLogged(ctx, r, m); err != nil {
+		return err
+	}
+	if old := d.relations[r.oid]; old != nil && old.batch != nil {
+		if err := d.flush(ctx); err != nil {
+			return err
+		}
+	}
+	d.relations[r.oid], d.previous = r, r
+	return nil
+}
+
+func (r *relation) isPartitioned() bool { return r.table != nil && r.table.stamp.Kind == partitioned }
+
+// checkPartition catches a partition that has come and gone between two looks
+// at the catalog, and taken its rows with it.
+func (d *decoder) checkPartition(ctx context.Context, root *relation, oid uint32) error {
+	if !root.wanted || root.table.stamp.hasPartition(oid) {
+		return nil
+	}
+	var attached bool
+	if err := d.log.db.row(ctx, "SELECT EXISTS (SELECT FROM pg_partition_ancestors($1::oid) WHERE relid = $2::oid)", []any{oid, root.oid}, &attached); err != nil {
+		return err
+	}
+	if attached {
+		return d.interject(ctx, change.Altered{})
+	}
+	return d.interject(ctx, change.Doubt{Table: root.name, Order: d.tx.Order, Reason: "a partition was detached or dropped"})
+}
+
+func (db *database) describeLogged(ctx context.Context, r *relation, m *pglogrepl.RelationMessage) error {
+	// A root's identity says nothing of its partitions', which have the key at least.
+	byKey := r.isPartitioned() && len(r.table.Key) > 0
+	full := m.ReplicaIdentity == fullIdentity[0] && !byKey
+	if !full {
+		r.identity = []string{}
+	}
+	return db.with(func(conn *pgx.Conn) error {
+		for _, c := range m.Columns {
+			if db.types[c.DataType] == nil { // a type that is gone stays unknown, and so is text
+				if err := db.loadTypes(ctx, conn, []uint32{c.DataType}); err != nil {
+					return err
+				}
+			}
+			use := db.underDomains(typeUse{c.DataType, c.TypeModifier})
+			inImage := full || c.Flags&1 != 0 && (!byKey || slices.Contains(r.table.Key, c.Name))
+			if inImage && !full {
+				r.identity = append(r.identity, c.Name)
+			}
+			r.columns = append(r.columns, change.Column{Name: c.Name, Type: db.plainType(use)})
+			r.inImage, r.isMoney = append(r.inImage, inImage), append(r.isMoney, use.oid == moneyOID)
+		}
+		return nil
+	})
+}
+
+// addChange appends an insert, update or delete to the relation's batch.
+func (r *relation) addChange(kind pglogrepl.MessageType, data []byte, origin change.Origin) (err error) {
+	c := change.Change{Origin: origin, Op: change.Insert, Old: change.NoImage}
+	if kind != pglogrepl.MessageTypeInsert {
+		c.Op = change.Update
+		if len(data) > 0 && (data[0] == 'K' || data[0] == 'O') {
+			c.Old = int32(r.batch.Before.Len())
+			if data, err = r.addTuple(r.batch.Before, data[1:], true); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case kind == pglogrepl.MessageTypeDelete && c.Old != change.NoImage:
+		c.Op = change.Delete
+		r.batch.After.AddState(change.Unchanged)
+	case kind != pglogrepl.MessageTypeDelete && len(data) > 0 && data[0] == 'N':
+		if data, err = r.addTuple(r.batch.After, data[1:], false); err != nil {
+			return err
+		}
+	default:
+		return errMalformed
+	}
+	if len(data) > 0 {
+		return errMalformed
+	}
+	r.batch.Changes = append(r.batch.Changes, c)
+	return nil
+}
+
+// addTuple appends one row and returns what follows it. In an old image, the
+// NULLs outside the identity mean nothing.
+func (r *relation) addTuple(rows change.Rows, data []byte, old bool) ([]byte, error) {
+	if len(data) < 2 || int(be.Uint16(data)) != len(rows) {
+		return nil, errMalformed
+	}
+	data = data[2:]
+	for i := range rows {
+		if len(data) == 0 {
+			return nil, errMalformed
+		}
+		kind := data[0]
+		var text []byte
+		if data = data[1:]; kind == pglogrepl.TupleDataTypeText {
+			if len(data) < 4 || int(be.Uint32(data)) > len(data)-4 {
+				return nil, errMalformed
+			}
+			end := 4 + int(be.Uint32(data))
+			text, data = data[4:end], data[end:]
+		}
+		switch v := &rows[i]; {
+		case kind == pglogrepl.TupleDataTypeToast || old && !r.inImage[i]:
+			v.AddState(change.Unchanged)
+		case kind == pglogrepl.TupleDataTypeNull:
+			v.AddState(change.Null)
+		case kind != pglogrepl.TupleDataTypeText:
+			return nil, errMalformed
+		case r.isMoney[i]:
+			addMoney(v, text)
+		default:
+			v.AddText(text)
+		}
+	}
+	return data, nil
+}
