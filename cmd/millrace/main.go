@@ -1,0 +1,35 @@
+// Millrace keeps a warehouse in step with operational databases, and runs the
+// jobs that transform the data there.
+//
+// This is the one package that links connectors and components. Everything
+// else gets them through the catalog.
+package main
+
+import (
+	"os"
+
+	"github.com/millrace/millrace/internal/cli"
+	"github.com/millrace/millrace/internal/orchestrate"
+	steps "github.com/millrace/millrace/internal/orchestrate/components"
+	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/source/postgres"
+	"github.com/millrace/millrace/internal/source/sqlite"
+	transforms "github.com/millrace/millrace/internal/transform/components"
+	"github.com/millrace/millrace/internal/warehouse"
+	"github.com/millrace/millrace/internal/warehouse/duckdb"
+)
+
+func main() { os.Exit(cli.Main(catalog())) }
+
+func catalog() cli.Catalog {
+	return cli.Catalog{
+		Sources: map[string]source.Opener{
+			"postgres": postgres.Open,
+			"sqlite":   sqlite.Open,
+		},
+		Warehouses: map[string]warehouse.Opener{
+			"duckdb": duckdb.Open,
+		},
+		Components: orchestrate.Catalog{Steps: steps.All(), Transforms: transforms.All()},
+	}
+}

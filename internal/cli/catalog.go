@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/orchestrate"
+	"github.com/millrace/millrace/internal/replicate"
+	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/warehouse"
+	"github.com/millrace/millrace/internal/warehouse/merge"
+)
+
+// Catalog is what a build of Millrace can connect to and run.
+type Catalog struct {
+	// Sources and Warehouses go by URL scheme.
+	Sources    map[string]source.Opener
+	Warehouses map[string]warehouse.Opener
+	Components orchestrate.Catalog
+}
+
+func connector[Opener any](openers map[string]Opener, role string, at endpoint.Endpoint) (Opener, error) {
+	open, found := openers[at.Scheme]
+	if !found {
+		return open, fault.Usagef("%q is not a kind of %s that this version has; start the URL with %s:",
+			at.Scheme, role, strings.Join(slices.Sorted(maps.Keys(openers)), ": or "))
+	}
+	return open, nil
+}
+
+// openWarehouse is a warehouse.Opener for every scheme.
+func (c Catalog) openWarehouse(ctx context.Context, at endpoint.Endpoint, options warehouse.Options) (warehouse.Warehouse, error) {
+	open, err := connector(c.Warehouses, "warehouse", at)
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, at, options)
+}
+
+// newSync gives a sync its two ends, and opens neither.
+func (c Catalog) newSync(config replicate.Config, observer replicate.Observer) (*replicate.Sync, error) {
+	openSource, err := connector(c.Sources, "source", config.From)
+	if err != nil {
+		return nil, err
+	}
+	openWarehouse, err := connector(c.Warehouses, "warehouse", config.To)
+	if err != nil {
+		return nil, err
+	}
+	return &replicate.Sync{Config: config, OpenSource: openSource, OpenSink: merge.Opener(openWarehouse), Observer: observer}, nil
+}

@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/millrace/millrace/internal/change"
+)
+
+// format starts printing a result. A bufio.Writer keeps its first error, so
+// the writers check only their last write.
+type format func(out *bufio.Writer, columns []change.Column) resultWriter
+
+// resultWriter prints a query's rows as they come.
+type resultWriter interface {
+	write(rows change.Rows) error
+	end() error
+}
+
+var formats = map[string]format{"table": startTable, "csv": startCSV, "json": startJSON}
+
+// noResult is what each format prints for a script that has no result.
+var noResult = map[string]string{"table": "Done.\n", "json": "[]\n"}
+
+func namesOf(columns []change.Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+type tableWriter struct {
+	*table
+	rows int64
+}
+
+func startTable(out *bufio.Writer, columns []change.Column) resultWriter {
+	t := newTable(out, namesOf(columns)...)
+	for i, c := range columns {
+		t.right[i] = c.Type.Kind.IsNumber()
+	}
+	return &tableWriter{table: t}
+}
+
+func (w *tableWriter) write(rows change.Rows) error {
+	for row := range rows.Len() {
+		cells := make([]string, len(rows))
+		for c := range rows {
+			if cells[c] = rows[c].Text(row); rows[c].States[row] == change.Null {
+				cells[c] = "NULL"
+			}
+		}
+		w.add(cells...)
+		w.rows++
+	}
+	return w.err
+}
+
+func (w *tableWriter) end() error {
+	if err := w.flush(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(w.out, "(%s)\n", count(w.rows, "row"))
+	return err
+}
+
+// csvWriter writes NULL as nothing and the empty string as "", a difference
+// that encoding/csv cannot make.
+type csvWriter struct {
+	out        *bufio.Writer
+	line, text []byte
+}
+
+func startCSV(out *bufio.Writer, columns []change.Column) resultWriter {
+	heading := make(change.Rows, len(columns))
+	for i, c := range columns {
+		heading[i].AddString(c.Name)
+	}
+	w := &csvWriter{out: out}
+	_ = w.write(heading)
+	return w
+}
+
+func (w *csvWriter) write(rows change.Rows) (err error) {
+	for row := range rows.Len() {
+		w.line = w.line[:0]
+		for c := range rows {
+			if c > 0 {
+				w.line = append(w.line, ',')
+			}
+			if rows[c].States[row] != change.Null {
+				w.text = rows[c].AppendText(w.text[:0], row)
+				w.line = appendCSVField(w.line, w.text)
+			}
+		}
+		w.line = append(w.line, '\n')
+		_, err = w.out.Write(w.line)
+	}
+	return err
+}
+
+func (*csvWriter) end() error { return nil }
+
+func appendCSVField(line, text []byte) []byte {
+	if len(text) > 0 && !bytes.ContainsAny(text, ",\"\r\n") {
+		return append(line, text...)
+	}
+	line = append(append(line, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...)
+	return append(line, '"')
+}
+
+// jsonWriter writes an array with an object on each line.
+type jsonWriter struct {
+	out     *bufio.Writer
+	keys    []string
+	started bool
+	text    []byte
+	line    bytes.Buffer
+	encoder *json.Encoder // onto line
+}
+
+func startJSON(out *bufio.Writer, columns []change.Column) resultWriter {
+	w := &jsonWriter{out: out, keys: namesOf(columns)}
+	// A reader would keep only one of two equal keys.
+	for i, c := range columns {
+		if slices.Contains(w.keys[:i], c.Name) {
+			unique := c.Name
+			for n := 2; slices.Contains(w.keys, unique); n++ {
+				unique = fmt.Sprintf("%s_%d", c.Name, n)
+			}
+			w.keys[i] = unique
+		}
+	}
+	w.encoder = json.NewEncoder(&w.line)
+	w.encoder.SetEscapeHTML(false)
+	return w
+}
+
+func (w *jsonWriter) write(rows change.Rows) (err error) {
+	for row := range rows.Len() {
+		w.line.Reset()
+		if w.started {
+			w.line.WriteString(",\n{")
+		} else {
+			w.line.WriteString("[\n{")
+		}
+		w.started = true
+		for c := range rows {
+			if c > 0 {
+				w.line.WriteByte(',')
+			}
+			w.addString(w.keys[c])
+			w.line.WriteByte(':')
+			w.addValue(&rows[c], row)
+		}
+		w.line.WriteByte('}')
+		_, err = w.out.Write(w.line.Bytes())
+	}
+	return err
+}
+
+var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$`)
+
+// addValue writes numbers with all their digits. What JSON has no form for,
+// such as NaN, becomes a string.
+func (w *jsonWriter) addValue(v *change.Vector, row int) {
+	w.text = v.AppendText(w.text[:0], row)
+	switch kind := v.Type.Kind; {
+	case v.States[row] == change.Null:
+		w.line.WriteString("null")
+	case kind == change.Bool, kind.IsNumber() && jsonNumber.Match(w.text):
+		w.line.Write(w.text)
+	case kind == change.JSON && json.Compact(&w.line, w.text) == nil:
+	default:
+		w.addString(string(w.text))
+	}
+}
+
+func (w *jsonWriter) addString(text string) {
+	_ = w.encoder.Encode(text) // a string always encodes
+	w.line.Truncate(w.line.Len() - len("\n"))
+}
+
+func (w *jsonWriter) end() error {
+	closing := "[]\n"
+	if w.started {
+		closing = "\n]\n"
+	}
+	_, err := w.out.WriteString(closing)
+	return err
+}

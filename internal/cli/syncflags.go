@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/project"
+	"github.com/millrace/millrace/internal/replicate"
+	"github.com/millrace/millrace/internal/secret"
+)
+
+// syncChoice is SYNC on the command line: a file, or flags that stand for one.
+type syncChoice struct {
+	project.SyncFlags
+	flags *pflag.FlagSet
+}
+
+// chooseSync makes a command take SYNC.
+func chooseSync(command *cobra.Command) *syncChoice {
+	c := &syncChoice{flags: pflag.NewFlagSet("sync", pflag.ContinueOnError)}
+	c.flags.StringVar(&c.From, "from", "", "the source: a `URL` or a connection's name")
+	c.flags.StringVar(&c.To, "to", "", "the target: a `URL` or a connection's name (default: the environment's warehouse)")
+	c.flags.StringVar(&c.Mode, "mode", "", "the `MODE`: full copies everything at each run, cdc reads the log (default full)")
+	c.flags.StringVar(&c.Write, "write", "", "the write `MODE`: mirror keeps the current rows (default mirror)")
+	c.flags.StringVar(&c.Unfit, "unfit", "", "the `POLICY` for values that the target cannot hold: null, text or fail (default null)")
+	c.flags.StringSliceVar(&c.Tables, "tables", nil, "the tables `A,B`, each TABLE or SCHEMA.TABLE with * for any text (default: all)")
+	c.flags.StringVar(&c.Schema, "schema", "", "the target schema's `NAME` (default: that of the source schema)")
+	c.flags.StringVar(&c.Name, "name", "", "the sync's `NAME` in the target (default: the source without credentials)")
+	c.flags.StringVar(&c.Cursor, "cursor", "", "reserved")
+	c.flags.Lookup("cursor").Hidden = true
+	command.Flags().AddFlagSet(c.flags)
+	command.Use += " [FILE | --from URL]"
+	command.Args = arguments(0, 1, "one sync file, or --from URL --to URL")
+	return c
+}
+
+// loadSync prepares the chosen sync. It connects to nothing.
+func (a *app) loadSync(choice *syncChoice, args []string) (*replicate.Sync, error) {
+	config, err := a.syncConfig(choice, args)
+	if err != nil {
+		return nil, err
+	}
+	return a.catalog.newSync(config, a.console)
+}
+
+func (a *app) syncConfig(choice *syncChoice, args []string) (none replicate.Config, _ error) {
+	env, err := a.environment()
+	if err != nil {
+		return none, err
+	}
+	var given []string
+	choice.flags.VisitAll(func(f *pflag.Flag) {
+		if f.Changed {
+			given = append(given, "--"+f.Name)
+		}
+	})
+	switch {
+	case len(args) == 0 && len(given) == 0:
+		return none, fault.Usagef("name a sync file, or give --from URL --to URL")
+	case len(args) == 0:
+		return env.SyncFromFlags(choice.SyncFlags, a.Dir)
+	case strings.Contains(args[0], ":/") || strings.HasPrefix(args[0], "sqlite:"):
+		return none, fault.Usagef("a URL stands where a sync file belongs; put --from before it")
+	case len(given) > 0:
+		return none, fault.Usagef("%s cannot be combined with a sync file; set it in the file", strings.Join(given, ", "))
+	}
+	return env.ReadSync(a.locate(env, args[0]))
+}
+
+// words repeats as much of the choice as identifies the sync, without passwords.
+func (c *syncChoice) words(args []string) []string {
+	if len(args) > 0 {
+		return args
+	}
+	words := []string{"--from", secret.WithoutPassword(c.From)}
+	if c.To != "" {
+		words = append(words, "--to", secret.WithoutPassword(c.To))
+	}
+	if c.Name != "" {
+		words = append(words, "--name", c.Name)
+	}
+	return words
+}
+
+func (c *syncChoice) hasPassword() bool {
+	return secret.WithoutPassword(c.From) != c.From || secret.WithoutPassword(c.To) != c.To
+}
