@@ -31,7 +31,8 @@ func testChanges(f *fixture) {
 	f.expect("values", r.drain(d.commit.Checkpoint).events, "insert "+typedRows[0], "insert "+typedRows[1], "insert "+typedRows[2])
 }
 
-// testHandOver takes a snapshot amid commits, and checks its mark against each.
+// testHandOver takes snapshots amid commits, and checks their marks against
+// each. It takes two, as the first may date from Attach.
 func testHandOver(f *fixture) {
 	f.exec(createItems)
 	r := f.attach("items")
@@ -40,30 +41,33 @@ func testHandOver(f *fixture) {
 		written++
 		return f.db.Exec(fmt.Sprintf("INSERT INTO items VALUES (%d, 'a')", written))
 	}
-	f.must(insert())
-	writing, stop := context.WithCancel(f.Context())
-	var writer errgroup.Group
-	writer.Go(func() (err error) {
-		for err == nil && writing.Err() == nil {
-			err = insert()
-		}
-		return err
-	})
-	snapshot, mark, err := r.log.Snapshot(f.Context(), connections)
-	stop()
-	f.must(errors.Join(err, writer.Wait()))
-	f.must(insert())
-	copied := read(f.T, snapshot, r.tables[0])
-	f.must(snapshot.Close())
+	for range 2 {
+		f.must(insert())
+		writing, stop := context.WithCancel(f.Context())
+		var writer errgroup.Group
+		writer.Go(func() (err error) {
+			for err == nil && writing.Err() == nil {
+				err = insert()
+			}
+			return err
+		})
+		snapshot, mark, err := r.log.Snapshot(f.Context(), connections)
+		stop()
+		f.must(errors.Join(err, writer.Wait()))
+		f.must(insert())
+		copied := read(f.T, snapshot, r.tables[0])
+		f.must(snapshot.Close())
 
-	d := r.drain(r.start.Checkpoint)
-	if len(d.events) != written || d.origins[0].Tx.Order >= mark.Until || d.origins[written-1].Tx.Order < mark.From {
-		f.Fatalf("the log has %d of %d inserts, or the mark lies outside them", len(d.events), written)
-	}
-	for i, event := range d.events {
-		_, inCopy := slices.BinarySearch(copied, strings.TrimPrefix(event, "insert "))
-		if order := d.origins[i].Tx.Order; order < mark.From && !inCopy || order >= mark.Until && inCopy {
-			f.Errorf("%s at %s, in the snapshot: %t; its mark is %s to %s", event, order, inCopy, mark.From, mark.Until)
+		r.restart(r.start.Checkpoint)
+		d := r.drain(r.start.Checkpoint)
+		if len(d.events) != written {
+			f.Fatalf("the log has %d of %d inserts", len(d.events), written)
+		}
+		for i, event := range d.events {
+			_, inCopy := slices.BinarySearch(copied, strings.TrimPrefix(event, "insert "))
+			if order := d.origins[i].Tx.Order; order < mark.From && !inCopy || order >= mark.Until && inCopy {
+				f.Errorf("%s at %s, in the snapshot: %t; its mark is %s to %s", event, order, inCopy, mark.From, mark.Until)
+			}
 		}
 	}
 }
