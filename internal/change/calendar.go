@@ -152,9 +152,13 @@ func (s *scanner) offset() int64 {
 		s.skip('Z')
 		return 0
 	}
-	seconds := s.number() * 3600
-	for unit := int64(60); unit > 0 && s.skip(':'); unit /= 60 {
-		seconds += s.number() * unit
+	var seconds int64
+	for unit := int64(3600); unit > 0 && (unit == 3600 || s.skip(':')); unit /= 60 {
+		// Were "+0005" let through, it would read as five hours.
+		left := len(s.rest)
+		part := s.number()
+		s.require(left-len(s.rest) <= 2 && part < 60)
+		seconds += part * unit
 	}
 	s.require(seconds < secondsPerDay)
 	return sign * seconds

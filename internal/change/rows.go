@@ -82,7 +82,7 @@ func (v *Vector) AppendKey(dst []byte, i int) []byte {
 func (v *Vector) Convert(to Type) Vector {
 	from := v.Type
 	sameForm := from.Plain() == to.Plain() ||
-		to.Holds(from) && to.Layout() == from.Layout() && to.Scale == from.Scale && from.Kind != Bytes
+		to.Holds(from) && to.Layout() == from.Layout() && to.Scale == from.Scale && from.Kind != Bytes && len(v.Outliers) == 0
 	if sameForm {
 		converted := *v
 		converted.Type = to

@@ -67,7 +67,7 @@ func (v *Vector) AddText(text []byte) {
 		word, err = strconv.ParseInt(string(text), 10, 16<<(kind-Int16))
 		ok = err == nil
 	case Float32, Float64:
-		if f, err := strconv.ParseFloat(string(text), floatBits(kind)); err == nil {
+		if f, valid := parseFloat(text, floatBits(kind)); valid {
 			v.AddFloat(f)
 			return
 		}
@@ -121,6 +121,19 @@ func floatBits(k Kind) int {
 		return 32
 	}
 	return 64
+}
+
+// parseFloat refuses Go's own notations, and a number too small to tell from zero.
+func parseFloat(text []byte, bits int) (float64, bool) {
+	f, err := strconv.ParseFloat(string(text), bits)
+	if err != nil || bytes.IndexByte(text, '_') >= 0 || bytes.IndexByte(text, 'x') >= 0 || bytes.IndexByte(text, 'X') >= 0 {
+		return 0, false
+	}
+	if f != 0 {
+		return f, true
+	}
+	rest := bytes.TrimLeft(text, "+-0.")
+	return f, len(rest) == 0 || !isDigit(rest[0])
 }
 
 func appendFloat(dst []byte, f float64, bits int) []byte {
