@@ -43,9 +43,14 @@ type Dialect struct {
 	// ViewsBindByName means that views survive when a table is dropped and
 	// another takes its name.
 	ViewsBindByName bool
+	// DeletesPinMemory means that each table with deleted rows takes memory
+	// that the warehouse cannot spill.
+	DeletesPinMemory bool
 	// IndexKeys means that merging needs an index on the key.
 	IndexKeys bool
 
+	// spell writes a value that the warehouse would misread in its usual text.
+	spell func(v *change.Vector, row int) string
 	// catalogOf returns the catalog that must precede a schema's name, if any.
 	catalogOf func(schema string) string
 }
@@ -81,7 +86,10 @@ func (d *Dialect) Table(name change.Name) string {
 // Constant renders row i of a vector as an SQL constant of its type.
 func (d *Dialect) Constant(v *change.Vector, i int) string {
 	text := "NULL"
-	if state := v.States[i]; state == change.Value || state == change.Outlier {
+	switch state := v.States[i]; {
+	case state == change.Value && d.spell != nil:
+		text = d.Literal(d.spell(v, i))
+	case state == change.Value, state == change.Outlier:
 		text = d.Literal(v.Text(i))
 	}
 	return "CAST(" + text + " AS " + d.TypeName(v.Type) + ")"

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,7 +19,7 @@ var DuckDB = &Dialect{
 	Name:          "duckdb",
 	DefaultSchema: "main",
 	MaxName:       1024,
-	Fold:          strings.ToLower,
+	Fold:          foldASCII,
 	Quote:         doubleQuote,
 	Literal:       duckDBLiteral,
 	TypeName:      duckDBType,
@@ -34,9 +35,11 @@ var DuckDB = &Dialect{
 	Replace: func(table, query string) []string {
 		return []string{"CREATE OR REPLACE TABLE " + table + " AS\n" + query}
 	},
-	RowID:           "rowid",
-	SystemColumns:   []string{"rowid"},
-	ViewsBindByName: true,
+	RowID:            "rowid",
+	SystemColumns:    []string{"rowid"},
+	ViewsBindByName:  true,
+	DeletesPinMemory: true,
+	spell:            duckDBText,
 	catalogOf: func(schema string) string {
 		if slices.Contains([]string{"temp", "system", "memory", DuckDBCatalog}, strings.ToLower(schema)) {
 			return DuckDBCatalog
@@ -60,6 +63,16 @@ func duckDBType(t change.Type) string {
 	return duckDBTypes[t.Kind]
 }
 
+// foldASCII lowers A to Z only: DuckDB tells É from é.
+func foldASCII(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}
+
 // duckDBLiteral spells out zero bytes, which would end the statement's C string.
 func duckDBLiteral(text string) string {
 	if !strings.Contains(text, "\x00") {
@@ -68,8 +81,31 @@ func duckDBLiteral(text string) string {
 	return "(" + strings.ReplaceAll(singleQuote(text), "\x00", "' || chr(0) || '") + ")"
 }
 
+func duckDBText(v *change.Vector, row int) string {
+	switch v.Type.Kind {
+	case change.Bytes: // each byte needs an escape of its own
+		var text []byte
+		for _, b := range v.Bytes(row) {
+			text = fmt.Appendf(text, `\x%02x`, b)
+		}
+		return string(text)
+	case change.Date, change.Timestamp, change.TimestampTZ:
+		text, bc := strings.CutSuffix(v.Text(row), " BC")
+		if !bc {
+			return text
+		}
+		day, clock, _ := strings.Cut(text, " ")
+		return strings.TrimSpace(day + " (BC) " + clock)
+	case change.Interval:
+		months, days, micros := v.Wides[row].Interval()
+		return fmt.Sprintf("%d months %d days %d microseconds", months, days, micros)
+	default:
+		return v.Text(row)
+	}
+}
+
 func duckDBUnfit(v *change.Vector, report func(row int, reason string)) {
-	for row := range v.Outliers {
+	for _, row := range slices.Sorted(maps.Keys(v.Outliers)) {
 		report(row, duckDBType(v.Type)+" cannot hold this value")
 	}
 	reportInvalidUTF8(v, report)

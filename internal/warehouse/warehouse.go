@@ -45,7 +45,7 @@ type Conn interface {
 	// during each call of emit, which may be nil.
 	Query(ctx context.Context, query string, emit func([]change.Column, change.Rows) error) ([]change.Column, error)
 	// Load starts appending to the given columns of a table, which were
-	// declared with the dialect's TypeName; they are all its columns, in
+	// declared with the dialect's TypeName; they are all its columns, in any
 	// order. A table without a schema is a temporary one. The connection
 	// takes nothing else until the Loader is closed.
 	Load(ctx context.Context, table change.Name, columns []change.Column) (Loader, error)

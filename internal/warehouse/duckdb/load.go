@@ -57,6 +57,13 @@ func (l *loader) start(table change.Name) error {
 		capi.AppenderDestroy(&l.appender)
 		return fmt.Errorf("table %s has %d columns, not the %d being loaded", table, have, len(l.columns))
 	}
+	// By name: a column that was added later lies behind those listed after it.
+	for _, column := range l.columns {
+		if capi.AppenderAddColumn(l.appender, column.Name) == capi.StateError {
+			defer capi.AppenderDestroy(&l.appender)
+			return appenderError(l.appender)
+		}
+	}
 	types := make([]capi.LogicalType, len(l.columns))
 	for i, column := range l.columns {
 		types[i] = logicalType(column.Type)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
 )
 
 // carryDroppedColumns rebuilds a shadow with the values that only the replica
@@ -13,7 +14,7 @@ import (
 func (w *writer) carryDroppedColumns(ctx context.Context, old layout, s *shadow) error {
 	carried := false
 	values := join(s.columns, ", ", func(i int, c change.Column) string {
-		if i >= len(s.shape.Columns) || !s.shape.Columns[i].Dropped {
+		if i >= len(s.shape.Columns) || !s.shape.Columns[i].Dropped || s.shape.Columns[i].Former == "" {
 			return "s." + w.d.Quote(c.Name)
 		}
 		carried = true
@@ -23,42 +24,53 @@ func (w *writer) carryDroppedColumns(ctx context.Context, old layout, s *shadow)
 	if !carried || len(ours) == 0 {
 		return nil
 	}
-	// As text, since a column's type may have changed. Numbering equal rows on
-	// both sides pairs them one to one.
-	side := func(r relation, match []string, where string) string {
-		asText := func(_ int, name string) string {
-			return "CAST(" + w.d.Quote(name) + " AS " + w.d.TypeName(textType) + ")"
+	paired := join(ours, " AND ", func(i int, c change.Column) string {
+		a, b := "t."+w.d.Quote(c.Name), "s."+w.d.Quote(theirs[i].Name)
+		common := change.Widest(c.Type, theirs[i].Type)
+		if c.Type.Plain() != theirs[i].Type.Plain() {
+			a, b = w.convert(a, c.Type, common), w.convert(b, theirs[i].Type, common)
 		}
-		named := join(match, ", ", func(i int, name string) string { return fmt.Sprintf("%s AS _mr_match_%d", asText(i, name), i) })
-		return fmt.Sprintf("(SELECT t.*, %s, row_number() OVER (PARTITION BY %s) AS _mr_rank FROM %s t WHERE %s)",
-			named, join(match, ", ", asText), w.table(r), where)
-	}
-	paired := join(ours, " AND ", func(i int, _ string) string {
-		return w.d.Same(fmt.Sprintf("t._mr_match_%d", i), fmt.Sprintf("s._mr_match_%d", i), textType)
+		return w.d.Same(a, b, common)
 	})
+	copied, kept := w.table(s.relation), fmt.Sprintf("(SELECT * FROM %s t WHERE %s)", w.table(old.relation), old.current())
+	if isLog := old.shape.Write == sink.Log; isLog || !keyLives(old, s.layout) {
+		// Numbering equal rows on both sides pairs them one to one.
+		number := func(rows string, match []change.Column, orderBy string) string {
+			return fmt.Sprintf("(SELECT t.*, row_number() OVER (PARTITION BY %s%s) AS %s FROM %s t)", w.list("t.", match), orderBy, rank, rows)
+		}
+		latestFirst := ""
+		if isLog {
+			latestFirst = " ORDER BY t." + order + " DESC"
+		}
+		copied, kept = number(copied, theirs, ""), number(kept, ours, latestFirst)
+		paired += " AND t." + rank + " = s." + rank
+	}
 	rebuilt := change.Name{Schema: s.name.Schema, Table: s.name.Table + "_carried"}
 	return w.execAll(ctx,
-		fmt.Sprintf("CREATE TABLE %s AS SELECT %s FROM %s s LEFT JOIN %s t ON %s AND t._mr_rank = s._mr_rank",
-			w.d.Table(rebuilt), values, side(s.relation, theirs, "TRUE"), side(old.relation, ours, old.current()), paired),
+		fmt.Sprintf("CREATE TABLE %s AS SELECT %s FROM %s s LEFT JOIN %s t ON %s", w.d.Table(rebuilt), values, copied, kept, paired),
 		"DROP TABLE "+w.table(s.relation),
 		fmt.Sprintf("ALTER TABLE %s RENAME TO %s", w.d.Table(rebuilt), w.d.Quote(s.name.Table)))
 }
 
-// correspondence names the columns, before and after, by which rows are the
-// same rows: the old key if it is still there, else all that both layouts have.
-func correspondence(old, next layout) (before, after []string) {
-	var keyBefore, keyAfter []string
-	for _, c := range next.shape.Columns {
-		if c.Dropped || c.Former == "" {
-			continue
-		}
-		before, after = append(before, c.Former), append(after, c.Target)
-		if slices.Contains(old.key, change.IndexOf(old.columns, c.Former)) {
-			keyBefore, keyAfter = append(keyBefore, c.Former), append(keyAfter, c.Target)
+// keyLives reports whether the source still has all columns of the old key.
+func keyLives(old, next layout) bool {
+	for _, key := range old.pick(old.key) {
+		if !slices.ContainsFunc(next.shape.Columns, func(c sink.Column) bool { return c.Former == key.Name && !c.Dropped }) {
+			return false
 		}
 	}
-	if len(old.key) > 0 && len(keyBefore) == len(old.key) {
-		return keyBefore, keyAfter
+	return len(old.key) > 0
+}
+
+// correspondence returns the columns, before and after, by which rows are the
+// same rows: the old key if it is still there, else all that both layouts have.
+func correspondence(old, next layout) (before, after []change.Column) {
+	byKey := keyLives(old, next)
+	for i, c := range next.shape.Columns {
+		was := change.IndexOf(old.columns, c.Former)
+		if !c.Dropped && was >= 0 && (!byKey || slices.Contains(old.key, was)) {
+			before, after = append(before, old.columns[was]), append(after, next.columns[i])
+		}
 	}
 	return before, after
 }

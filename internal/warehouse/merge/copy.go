@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,22 +17,33 @@ import (
 // shadow is a copy: a table beside its target, with the target's next layout.
 type shadow struct {
 	layout
-	sink   *Sink
-	source change.Name
-	unfit  sink.UnfitPolicy
-	at     *change.Tx
+	sink    *Sink
+	schemas *schemas
+	source  change.Name
+	unfit   sink.UnfitPolicy
+	at      *change.Tx
 
-	created        bool // guarded by sink.creating
+	created        bool // guarded by schemas
 	rows, rejected atomic.Int64
+}
+
+// schemas keeps two copies from creating one schema at once, and spares all but
+// the first a look at the catalog.
+type schemas struct {
+	sync.Mutex
+	ready []string
 }
 
 func (w *writer) Copy(t *sink.Table, shape sink.Shape, at *change.Tx) sink.Copy {
 	w.copies++
 	name := change.Name{Schema: t.Target.Schema, Table: fmt.Sprintf("%s%d_%d", w.shadowPrefix(), w.fence, w.copies)}
-	return &shadow{layout: layoutOf(name, nameColumns(w.d, shape)), sink: w.sink, source: t.Source.Name, unfit: t.Unfit, at: at}
+	return &shadow{layout: layoutOf(name, nameColumns(w.d, shape)), sink: w.sink, schemas: &w.schemas, source: t.Source.Name, unfit: t.Unfit, at: at}
 }
 
 func (s *shadow) Load(ctx context.Context, read func(emit func(change.Rows) error) error) error {
+	if err := s.requireKey(); err != nil {
+		return err
+	}
 	return s.sink.with(ctx, func(db session) error {
 		if err := s.ensure(ctx, db); err != nil {
 			return err
@@ -55,13 +68,16 @@ func (s *shadow) Load(ctx context.Context, read func(emit func(change.Rows) erro
 }
 
 func (s *shadow) ensure(ctx context.Context, db session) error {
-	s.sink.creating.Lock()
-	defer s.sink.creating.Unlock()
+	s.schemas.Lock()
+	defer s.schemas.Unlock()
 	if s.created {
 		return nil
 	}
-	if err := db.createSchema(ctx, s.name.Schema); err != nil {
-		return err
+	if !slices.Contains(s.schemas.ready, s.name.Schema) {
+		if err := db.createSchema(ctx, s.name.Schema); err != nil {
+			return err
+		}
+		s.schemas.ready = append(s.schemas.ready, s.name.Schema)
 	}
 	err := db.create(ctx, s.relation)
 	s.created = err == nil
@@ -76,9 +92,13 @@ func (s *shadow) Discard(ctx context.Context) error {
 }
 
 func (s *shadow) discard(ctx context.Context, db session) error {
-	err := db.drop(ctx, s.name)
-	if err != nil || s.rejected.Load() == 0 {
-		return err
+	if s.created {
+		if err := db.drop(ctx, s.name); err != nil {
+			return err
+		}
+	}
+	if s.rejected.Load() == 0 {
+		return nil
 	}
 	return db.exec(ctx, "DELETE FROM %s WHERE sync = %s", db.table(pendingRejectsBook), db.d.Literal(s.name.Table))
 }

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -19,51 +20,39 @@ func (w *writer) Truncate(ctx context.Context, t *sink.Table, at change.Origin) 
 		t.Counts.Committed++
 		switch t.Write {
 		case sink.SoftDelete:
-			return w.flagDeleted(ctx, l)
+			return w.supersede(ctx, l, ending{})
 		case sink.History:
-			if err := w.exec(ctx, "DELETE FROM %s t WHERE %s AND t.%s = %s",
-				w.table(l.relation), l.current(), order, w.d.Literal(orderText(at.Tx.Order, changeRank))); err != nil {
+			clock, err := w.tick(ctx, t, at.Tx)
+			if err != nil {
 				return err
 			}
-			_, err := w.endVersions(ctx, t, l, at.Tx, "TRUE")
-			return err
+			earlier := "t." + order + " <> " + w.d.Literal(orderText(at.Tx.Order, changeRank))
+			return w.supersede(ctx, l, ending{at: w.instant(clock), keep: earlier})
 		case sink.Log:
 			marks := rowMarks{loadedAt: w.now}
 			marks.locate(truncateOp, at)
 			return w.appendMarker(ctx, l, marks)
 		default:
-			return w.exec(ctx, "DELETE FROM %s", w.table(l.relation))
+			_, err := w.deleteRows(ctx, l, "", "TRUE")
+			return err
 		}
 	})
 }
 
 // reconcile brings a table that keeps its past into line with a copy.
-func (w *writer) reconcile(ctx context.Context, t *sink.Table, l layout, s *shadow) error {
-	target, copied, sameKey := w.table(l.relation), w.table(s.relation), w.sameKey(l, l.pick(l.key))
+func (w *writer) reconcile(ctx context.Context, t *sink.Table, old, l layout, s *shadow) error {
 	insertAll := w.insertCopy(l, s, w.list("s.", l.columns))
 	switch l.shape.Write {
 	case sink.SoftDelete:
-		if err := w.exec(ctx, "DELETE FROM %s t USING %s s WHERE %s", target, copied, sameKey); err != nil {
+		if _, err := w.deleteRows(ctx, l, w.table(s.relation), w.sameKey(l, l.pick(l.key))); err != nil {
 			return err
 		}
-		if err := w.flagDeleted(ctx, l); err != nil {
+		if err := w.supersede(ctx, l, ending{}); err != nil {
 			return err
 		}
 		return w.execAll(ctx, insertAll)
 	case sink.History:
-		live := l.pick(l.live())
-		differs := fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s s WHERE %s AND %s)", copied, sameKey, w.sameValues(live, live))
-		now, err := w.endVersions(ctx, t, l, s.at, differs)
-		if err != nil {
-			return err
-		}
-		values := join(l.columns, ", ", func(_ int, c change.Column) string {
-			if c.Name == validFrom {
-				return now
-			}
-			return "s." + w.d.Quote(c.Name)
-		})
-		return w.exec(ctx, "%s WHERE NOT EXISTS (SELECT 1 FROM %s t WHERE %s AND %s)", w.insertCopy(l, s, values), target, sameKey, l.current())
+		return w.versionDifferences(ctx, t, old, l, s)
 	default:
 		marks := rowMarks{loadedAt: w.now, op: recopyOp, order: orderText(s.at.Order, markerRank), at: s.at.Time.UnixMicro()}
 		if err := w.appendMarker(ctx, l, marks); err != nil {
@@ -73,20 +62,65 @@ func (w *writer) reconcile(ctx context.Context, t *sink.Table, l layout, s *shad
 	}
 }
 
-func (w *writer) flagDeleted(ctx context.Context, l layout) error {
-	return w.exec(ctx, "UPDATE %s t SET %s = TRUE, %s = %s WHERE %s", w.table(l.relation), deleted, loadedAt, w.instant(w.now), l.current())
+// versionDifferences ends the versions that a copy does not have, and begins
+// those that only it has.
+func (w *writer) versionDifferences(ctx context.Context, t *sink.Table, old, l layout, s *shadow) error {
+	clock, err := w.tick(ctx, t, s.at)
+	if err != nil {
+		return err
+	}
+	now, key, live := w.instant(clock), l.pick(l.key), l.pick(l.live())
+	equal := w.sameValues(live, live)
+	if !keyLives(old, l) { // several current versions may have become equal
+		equal = "FALSE"
+	}
+	// Whole rows are compared once; the later statements need only their keys.
+	if err := w.exec(ctx, "CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s t JOIN %s s ON %s WHERE %s AND %s", w.d.Table(keysStage),
+		w.list("t.", key), w.table(l.relation), w.table(s.relation), w.sameKey(l, key), l.current(), equal); err != nil {
+		return err
+	}
+	differs := func(other string) string {
+		return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s %s WHERE %s)", w.d.Table(keysStage), other, w.sameKey(l, key))
+	}
+	if err := w.supersede(ctx, l, ending{where: differs("s"), at: now}); err != nil {
+		return err
+	}
+	if err := w.exec(ctx, "%s WHERE %s", w.insertCopy(l, s, w.overriding("s.", l.columns, map[string]string{validFrom: now})), differs("t")); err != nil {
+		return err
+	}
+	return w.drop(ctx, keysStage)
 }
 
-// endVersions ends the current versions that meet a condition, and returns
-// the instant at which it did, as SQL.
-func (w *writer) endVersions(ctx context.Context, t *sink.Table, l layout, tx *change.Tx, condition string) (string, error) {
-	clock, err := w.tick(ctx, t, tx)
-	if err != nil {
-		return "", err
+// overriding is list with some columns replaced by expressions.
+func (db session) overriding(prefix string, columns []change.Column, with map[string]string) string {
+	return join(columns, ", ", func(_ int, c change.Column) string { return cmp.Or(with[c.Name], prefix+db.d.Quote(c.Name)) })
+}
+
+// ending says, in SQL, which of a table's current rows t cease to be so.
+type ending struct {
+	// with is a table s to join, and where the condition; both are optional.
+	with, where string
+	// at is when a history's versions end.
+	at string
+	// keep is the condition for leaving a trace; without one, all rows do.
+	keep string
+}
+
+// supersede flags current rows as deleted, or ends their validity. It inserts
+// and deletes, since a column store may hold all of an UPDATE in memory.
+func (w *writer) supersede(ctx context.Context, l layout, e ending) error {
+	values := w.overriding("t.", l.columns, map[string]string{deleted: "TRUE", validTo: e.at, loadedAt: w.instant(w.now)})
+	target, where := w.table(l.relation), l.current()+" AND "+cmp.Or(e.where, "TRUE")
+	from := target + " t"
+	if e.with != "" {
+		from += ", " + e.with + " s"
 	}
-	at := w.instant(clock)
-	return at, w.exec(ctx, "UPDATE %s t SET %s = %s, %s = %s WHERE %s AND %s",
-		w.table(l.relation), validTo, at, loadedAt, w.instant(w.now), l.current(), condition)
+	if err := w.exec(ctx, "INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s AND %s",
+		target, w.list("", l.columns), values, from, where, cmp.Or(e.keep, "TRUE")); err != nil {
+		return err
+	}
+	_, err := w.deleteRows(ctx, l, e.with, where)
+	return err
 }
 
 // appendMarker adds a row to a log that has marks and no values.

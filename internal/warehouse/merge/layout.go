@@ -1,7 +1,8 @@
 package merge
 
 import (
-	"context"
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,13 @@ const (
 	transaction = "_mr_tx"
 	before      = "_mr_before"
 	unchanged   = "_mr_unchanged"
+)
+
+// Columns that exist only during a statement or two start with scratch, which
+// no replica column does.
+const (
+	scratch = "_mr_scratch_"
+	rank    = scratch + "rank"
 )
 
 var marksOf = map[sink.WriteMode][]change.Column{
@@ -49,7 +57,12 @@ const (
 	changeRank
 )
 
-func orderText(o change.Order, rank uint64) string { return fmt.Sprintf("%s:%012x", o, rank) }
+func orderText(o change.Order, rank uint64) string {
+	var text [96]byte
+	var rankBytes [8]byte
+	binary.BigEndian.PutUint64(rankBytes[:], rank)
+	return string(hex.AppendEncode(append(hex.AppendEncode(text[:0], []byte(o)), ':'), rankBytes[2:]))
+}
 
 // layout is a replica table as the warehouse has it: the shape's columns under
 // their target names, then the marks.
@@ -69,6 +82,14 @@ func layoutOf(name change.Name, shape sink.Shape) layout {
 		l.key = append(l.key, shape.Index(name))
 	}
 	return l
+}
+
+// requireKey refuses a write mode that has to tell one row from another.
+func (l layout) requireKey() error {
+	if len(l.key) == 0 && (l.shape.Write == sink.SoftDelete || l.shape.Write == sink.History) {
+		return fmt.Errorf("writing it as %s needs a key; give it one, or write it as mirror or log", l.shape.Write)
+	}
+	return nil
 }
 
 func (l layout) pick(indexes []int) []change.Column {
@@ -114,73 +135,4 @@ func (db session) sameValues(ours, theirs []change.Column) string {
 	return join(ours, " AND ", func(i int, c change.Column) string {
 		return db.d.Same("t."+db.d.Quote(c.Name), "s."+db.d.Quote(theirs[i].Name), c.Type)
 	})
-}
-
-// alter changes a table's columns from one layout to another.
-func (db session) alter(ctx context.Context, from, to layout) error {
-	var aside, statements []string
-	alter := func(list *[]string, format string, args ...any) {
-		*list = append(*list, "ALTER TABLE "+db.table(to.relation)+" "+fmt.Sprintf(format, args...))
-	}
-	kept := map[string]bool{}
-	for i, c := range to.columns {
-		name, typeName := db.d.Quote(c.Name), db.d.TypeName(c.Type)
-		column := sink.Column{Former: c.Name} // a mark
-		if i < len(to.shape.Columns) {
-			column = to.shape.Columns[i]
-		}
-		old := change.IndexOf(from.columns, column.Former)
-		if old < 0 {
-			if fill := fillOf(column); fill.States[0] == change.Null {
-				alter(&statements, "ADD COLUMN %s %s", name, typeName)
-			} else {
-				alter(&statements, "ADD COLUMN %s %s DEFAULT %s", name, typeName, db.d.Constant(fill, 0))
-				alter(&statements, "ALTER COLUMN %s DROP DEFAULT", name)
-			}
-			continue
-		}
-		was := from.columns[old]
-		kept[was.Name] = true
-		if was.Name != c.Name { // by way of a spare name, since two columns may swap
-			alter(&aside, "RENAME COLUMN %s TO _mr_renaming_%d", db.d.Quote(was.Name), i)
-			alter(&statements, "RENAME COLUMN _mr_renaming_%d TO %s", i, name)
-		}
-		if db.d.TypeName(was.Type) != typeName {
-			alter(&statements, "ALTER COLUMN %s TYPE %s USING %s", name, typeName, db.convert(name, was.Type, c.Type))
-		}
-	}
-	for _, c := range from.columns {
-		if !kept[c.Name] {
-			alter(&aside, "DROP COLUMN %s", db.d.Quote(c.Name))
-		}
-	}
-	return db.execAll(ctx, slices.Concat(aside, statements)...)
-}
-
-// convert casts an expression. Types without a lossless cast meet only in a
-// table that has been emptied, where going by way of text satisfies the parser.
-func (db session) convert(expression string, from, to change.Type) string {
-	if from.Plain() != to.Plain() && !to.Holds(from) || from.Kind == change.Text {
-		expression = "CAST(" + expression + " AS " + db.d.TypeName(textType) + ")"
-	}
-	return "CAST(" + expression + " AS " + db.d.TypeName(to) + ")"
-}
-
-func fillOf(c sink.Column) *change.Vector {
-	v := &change.Vector{Type: c.Type}
-	if c.Fill == nil {
-		v.AddState(change.Null)
-	} else {
-		v.AddText([]byte(*c.Fill))
-	}
-	return v
-}
-
-// settled returns the shape without what only the change to it needed.
-func settled(shape sink.Shape) sink.Shape {
-	shape.Columns = slices.Clone(shape.Columns)
-	for i := range shape.Columns {
-		shape.Columns[i].Former = ""
-	}
-	return shape
 }

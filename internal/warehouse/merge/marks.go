@@ -17,10 +17,10 @@ const (
 
 var changeOps = [...]string{change.Insert: "insert", change.Update: "update", change.Delete: "delete"}
 
-// rowMarks has the marks of one row, for any write mode. Zero means NULL.
+// rowMarks has the marks of one row, for any write mode. Empty text means NULL.
 type rowMarks struct {
-	loadedAt int64
-	deleted  bool
+	loadedAt       int64
+	deleted, ended bool
 	// at is when the source committed the row, until when it replaced it.
 	at, until                        int64
 	order, op, tx, before, unchanged string
@@ -36,7 +36,7 @@ func (m *rowMarks) addTo(rows change.Rows, mode sink.WriteMode) {
 		rows[1].AddWord(m.loadedAt)
 	case sink.History:
 		rows[0].AddWord(m.at)
-		if m.until == 0 {
+		if !m.ended {
 			rows[1].AddState(change.Null)
 		} else {
 			rows[1].AddWord(m.until)

@@ -2,6 +2,7 @@ package merge
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/millrace/millrace/internal/change"
@@ -72,12 +73,9 @@ func tallyRows(columns []int, batches []*change.Batch) (tallies []tally, ok bool
 	}
 	for _, b := range batches {
 		for i, c := range b.Changes {
-			var old image
-			if c.Old != change.NoImage {
-				old = image{&b.Before, int(c.Old)}
-			}
+			after, old := imagesOf(b, i)
 			if c.Op != change.Insert && !count(tally{row: old, net: -1}) ||
-				c.Op != change.Delete && !count(tally{row: image{&b.After, i}, fallback: old, net: 1}) {
+				c.Op != change.Delete && !count(tally{row: after, fallback: old, net: 1}) {
 				return nil, false
 			}
 		}
@@ -100,9 +98,9 @@ func (w *writer) removeCopies(ctx context.Context, l layout, tallies []tally, re
 	if err != nil {
 		return 0, err
 	}
-	found, err := w.count(ctx, `DELETE FROM %[1]s WHERE %[2]s IN (SELECT place FROM (
+	found, err := w.deleteRows(ctx, l, "", fmt.Sprintf(`t.%[2]s IN (SELECT place FROM (
 		SELECT t.%[2]s AS place, s.copies, row_number() OVER (PARTITION BY s.id) AS nth FROM %[1]s t JOIN %[3]s s ON %[4]s
-	) matches WHERE nth <= copies)`, w.table(l.relation), w.d.RowID, w.table(stage), w.sameValues(l.pick(live), values))
+	) matches WHERE nth <= copies)`, w.table(l.relation), w.d.RowID, w.table(stage), w.sameValues(l.pick(live), values)))
 	if err != nil {
 		return 0, err
 	}

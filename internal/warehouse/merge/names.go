@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -36,9 +37,13 @@ func nameColumns(d *dialect.Dialect, shape sink.Shape) sink.Shape {
 	}
 	for i := range shape.Columns {
 		if c := &shape.Columns[i]; c.Target != "" {
-			c.Former = c.Target
+			c.Former = cmp.Or(c.Former, c.Target)
 		} else {
-			c.Target = freeName(d, c.Name, func(name string) bool { return taken[d.Fold(name)] })
+			wanted := c.Name
+			if strings.HasPrefix(d.Fold(wanted), d.Fold(scratch)) {
+				wanted = "_" + wanted
+			}
+			c.Target = freeName(d, wanted, func(name string) bool { return taken[d.Fold(name)] })
 			taken[d.Fold(c.Target)] = true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/sink"
 )
 
@@ -46,12 +47,13 @@ func (w *writer) requireUniqueKey(ctx context.Context, t *sink.Table, s *shadow)
 func (w *writer) putInPlace(ctx context.Context, t *sink.Table, old layout, s *shadow) error {
 	next := layoutOf(t.Target, s.shape)
 	if !t.Published {
+		delete(w.clocks, t)
 		if err := w.claim(ctx, t); err != nil {
 			return err
 		}
 		return w.rename(ctx, s, next)
 	}
-	if s.shape.Write != sink.Log {
+	if s.shape.Write != sink.Log || old.shape.Write != sink.Log {
 		if err := w.carryDroppedColumns(ctx, old, s); err != nil {
 			return err
 		}
@@ -66,7 +68,7 @@ func (w *writer) putInPlace(ctx context.Context, t *sink.Table, old layout, s *s
 	if err := w.reindex(ctx, old, next); err != nil {
 		return err
 	}
-	return w.reconcile(ctx, t, next, s)
+	return w.reconcile(ctx, t, old, next, s)
 }
 
 // withoutFills suits a recopy, after which a default says nothing of old rows.
@@ -87,14 +89,22 @@ func (w *writer) claim(ctx context.Context, t *sink.Table) error {
 	if err := w.drop(ctx, t.Target); err != nil {
 		return err
 	}
-	return w.exec(ctx, "DELETE FROM %s WHERE sync <> %s AND target_schema = %s AND target_table = %s",
-		w.table(tablesBook), w.d.Literal(w.sync), w.d.Literal(t.Target.Schema), w.d.Literal(t.Target.Table))
+	// A sync that let the table go must not take it up again as its own.
+	others, err := w.texts(ctx, "SELECT DISTINCT target_schema, target_table FROM %s WHERE sync <> %s", w.table(tablesBook), w.d.Literal(w.sync))
+	for _, row := range others {
+		if err == nil && w.fold(change.Name{Schema: row[0], Table: row[1]}) == w.fold(t.Target) {
+			err = w.exec(ctx, "DELETE FROM %s WHERE sync <> %s AND target_schema = %s AND target_table = %s",
+				w.table(tablesBook), w.d.Literal(w.sync), w.d.Literal(row[0]), w.d.Literal(row[1]))
+		}
+	}
+	return err
 }
 
 func (w *writer) rename(ctx context.Context, s *shadow, next layout) error {
 	if err := w.exec(ctx, "ALTER TABLE %s RENAME TO %s", w.table(s.relation), w.d.Quote(next.name.Table)); err != nil {
 		return err
 	}
+	s.created = false
 	return w.reindex(ctx, layout{}, next)
 }
 

@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
@@ -29,8 +28,6 @@ type Sink struct {
 	Buffer int
 
 	warehouse warehouse.Warehouse
-	// creating keeps two copies from creating one schema at once.
-	creating sync.Mutex
 }
 
 // New returns a sink that owns the warehouse.

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,11 +33,14 @@ type writer struct {
 	now      int64
 	buffered map[*sink.Table][]*change.Batch
 	size     int
-	rejects  rejects
-	changes  change.Rows
+	// bulky says that the open transaction has had a huge batch.
+	bulky   bool
+	rejects rejects
+	changes change.Rows
 	// clocks has the latest validFrom of each history table met so far.
-	clocks map[*sink.Table]int64
-	copies int
+	clocks  map[*sink.Table]int64
+	copies  int
+	schemas schemas
 }
 
 // Open implements sink.Sink.
@@ -172,8 +176,9 @@ func (w *writer) Write(ctx context.Context, t *sink.Table, batch *change.Batch) 
 		return blame(ctx, t.Source.Name, err)
 	}
 	t.Counts.Rejected += rejected
+	w.bulky = w.bulky || batch.Size() > defaultBuffer
 	w.buffered[t] = append(w.buffered[t], batch)
-	if w.size += batch.Size() + batch.Len()*versionCost; w.size+w.rejects.rows.Size() < w.sink.Buffer {
+	if w.size += reducingCost(batch, t.Write); w.size+w.rejects.rows.Size() < w.sink.Buffer {
 		return nil
 	}
 	return w.flush(ctx)
@@ -190,8 +195,15 @@ func (w *writer) Reshape(ctx context.Context, t *sink.Table, next sink.Shape) er
 		}
 	}
 	return w.then(ctx, t, func(l layout) error {
+		to := layoutOf(t.Target, next)
+		if err := to.requireKey(); err != nil {
+			return err
+		}
+		if err := w.alter(ctx, l, to); err != nil {
+			return err
+		}
 		t.Shape = settled(next)
-		return w.alter(ctx, l, layoutOf(t.Target, next))
+		return w.reindex(ctx, l, to)
 	})
 }
 
@@ -205,9 +217,10 @@ func (w *writer) Requests(ctx context.Context) ([]sink.Request, error) {
 	}
 	var requests []sink.Request
 	for _, row := range rows {
-		requests = append(requests, sink.Request{Table: change.Name{Schema: row[0], Table: row[1]}, Adopt: row[2] == "true"})
-		if err := w.exec(ctx, "DELETE FROM %s WHERE sync = %s AND source_schema = %s AND source_table = %s",
-			w.table(requestsBook), w.d.Literal(w.sync), w.d.Literal(row[0]), w.d.Literal(row[1])); err != nil {
+		r := sink.Request{Table: change.Name{Schema: row[0], Table: row[1]}, Adopt: row[2] == "true"}
+		requests = append(requests, r)
+		if err := w.exec(ctx, "DELETE FROM %s WHERE sync = %s AND source_schema = %s AND source_table = %s AND adopt = %t",
+			w.table(requestsBook), w.d.Literal(w.sync), w.d.Literal(row[0]), w.d.Literal(row[1]), r.Adopt); err != nil {
 			return nil, err
 		}
 	}
@@ -229,7 +242,10 @@ func (w *writer) Commit(ctx context.Context, state *sink.State) error {
 	if err := w.saveState(ctx, state); err != nil {
 		return err
 	}
-	w.begun = false
+	if w.bulky { // an embedded warehouse needs several times a huge value's size to commit it
+		debug.FreeOSMemory()
+	}
+	w.begun, w.bulky = false, false
 	return w.exec(ctx, "COMMIT")
 }
 

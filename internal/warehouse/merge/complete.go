@@ -1,0 +1,83 @@
+package merge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
+)
+
+// complete fills the fields that the log left out from the target's rows, into
+// completedStage. A row that needs them and finds none is left out.
+func (m *merger) complete(ctx context.Context, incomplete []int32) error {
+	values, origin := numbered("c", m.columns), numbered("o", m.pick(m.key))
+	missing := m.missingColumns(incomplete)
+	flags := []string{"needy", "gone"}
+	selected := make([]string, len(values))
+	for i, c := range values {
+		selected[i] = "s." + c.Name
+	}
+	for _, column := range missing {
+		flag := "m" + strconv.Itoa(column)
+		flags = append(flags, flag)
+		selected[column] = fmt.Sprintf("CASE WHEN s.%s THEN t.%s ELSE %s END", flag, m.d.Quote(m.columns[column].Name), selected[column])
+	}
+	stage := relation{incompleteStage, slices.Concat(values, origin, columnsOf(boolType, flags...))}
+	var present int64
+	err := m.stage(ctx, stage, incomplete, func(rows change.Rows, i int32) {
+		v := &m.versions[i]
+		m.addRow(rows, i)
+		rows = rows[len(values):]
+		for k, column := range m.key {
+			v.patch.origin.oldKey(column).copyTo(&rows[k], column)
+		}
+		rows = rows[len(origin):]
+		rows[0].AddBool(m.needsRow(v))
+		rows[1].AddBool(v.gone)
+		for k, column := range missing {
+			rows[2+k].AddBool(m.lacks(v, column))
+		}
+		if !v.gone {
+			present++
+		}
+	})
+	if err != nil {
+		return err
+	}
+	list := join(selected, ", ", func(i int, expression string) string { return expression + " AS " + values[i].Name })
+	if err := m.exec(ctx, "CREATE TEMPORARY TABLE %s AS SELECT %s, s.gone FROM %s s LEFT JOIN %s t ON %s WHERE t.%s IS NOT NULL OR NOT s.needy",
+		m.d.Table(completedStage), list, m.table(stage), m.currentRows(origin), m.sameKey(m.layout, origin), loadedAt); err != nil {
+		return err
+	}
+	found, err := m.word(ctx, "SELECT count(*) FROM %s WHERE NOT gone", m.d.Table(completedStage))
+	if err != nil {
+		return err
+	}
+	if found != present {
+		m.doubt = missingRow
+	}
+	return m.drop(ctx, incompleteStage)
+}
+
+func (m *merger) missingColumns(incomplete []int32) []int {
+	var missing []int
+	for column := range m.shape.Columns {
+		if slices.ContainsFunc(incomplete, func(i int32) bool { return m.lacks(&m.versions[i], column) }) {
+			missing = append(missing, column)
+		}
+	}
+	return missing
+}
+
+// currentRows is a subquery with at most one row for each key in incompleteStage.
+func (m *merger) currentRows(origin []change.Column) string {
+	staged := fmt.Sprintf("EXISTS (SELECT 1 FROM %s s WHERE %s)", m.d.Table(incompleteStage), m.sameKey(m.layout, origin))
+	if m.shape.Write != sink.Log {
+		return fmt.Sprintf("(SELECT * FROM %s t WHERE %s AND %s)", m.table(m.relation), m.current(), staged)
+	}
+	return fmt.Sprintf("(SELECT * FROM (SELECT t.*, row_number() OVER (PARTITION BY %s ORDER BY t.%s DESC) AS %s FROM %s t WHERE %s) ranked WHERE %s = 1)",
+		m.list("t.", m.pick(m.key)), order, rank, m.table(m.relation), staged, rank)
+}
