@@ -17,6 +17,7 @@ import (
 
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/tunnel"
 )
 
 const connectTimeout = 10 * time.Second
@@ -32,6 +33,7 @@ const sessionSettings = `SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgre
 type Server struct {
 	at     endpoint.Endpoint
 	config *pgx.ConnConfig
+	tunnel *tunnel.Tunnel
 }
 
 // Options adjust one connection.
@@ -46,6 +48,10 @@ type Options struct {
 
 // NewServer reads a URL, as libpq would. It does not connect.
 func NewServer(at endpoint.Endpoint) (*Server, error) {
+	route, at, err := tunnel.Open(at)
+	if err != nil {
+		return nil, err
+	}
 	u := *at.URL
 	query := u.Query()
 	for _, option := range []string{"sslrootcert", "sslcert", "sslkey", "passfile"} {
@@ -71,8 +77,15 @@ func NewServer(at endpoint.Endpoint) (*Server, error) {
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
-	return &Server{at: at, config: config}, nil
+	if !route.IsDirect() {
+		config.DialFunc = route.DialContext
+		config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
+	}
+	return &Server{at: at, config: config, tunnel: route}, nil
 }
+
+// Close ends the tunnel, if there is one, and every session in it.
+func (s *Server) Close() error { return s.tunnel.Close() }
 
 func (s *Server) String() string { return s.at.String() }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/tunnel"
 )
 
 // Error codes that callers decide on.
@@ -64,6 +65,8 @@ func (s *Server) connectError(err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
+	case errors.Is(err, tunnel.ErrBastion):
+		return &shortened{text: err.Error()[strings.LastIndex(err.Error(), tunnel.ErrBastion.Error()):], cause: err}
 	case errors.As(err, &serverErr):
 		return Classify(&refusal{server: s.String(), cause: serverErr})
 	case errors.As(err, &certErr):

@@ -45,10 +45,11 @@ func Open(ctx context.Context, at endpoint.Endpoint) (source.Source, error) {
 	// Row security must fail a copy, not thin it out.
 	db := &database{server: server, types: map[uint32]*pgType{}, settings: "SET search_path = pg_catalog; SET row_security = off; SET jit = off;"}
 	if db.conn, err = server.Connect(ctx, pgwire.Options{Settings: db.settings + "SET lock_timeout = '10s'"}); err != nil {
+		_ = server.Close() // the first error is the cause
 		return nil, err
 	}
 	if err := db.adapt(ctx); err != nil {
-		pgwire.Close(db.conn)
+		_ = db.Close()
 		return nil, err
 	}
 	return db, nil
@@ -73,7 +74,7 @@ func (db *database) Close() error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	pgwire.Close(db.conn)
-	return nil
+	return db.server.Close()
 }
 
 // with lends the shared connection.
