@@ -63,7 +63,8 @@ func (s *shadow) Load(ctx context.Context, read func(emit func(change.Rows) erro
 		if err := l.finish(ctx); err != nil {
 			return err
 		}
-		return db.exec(ctx, "COMMIT")
+		l.rows = nil
+		return db.commit(ctx, l.bulky)
 	})
 }
 
@@ -110,6 +111,7 @@ type load struct {
 	loader  warehouse.Loader
 	rejects rejects
 	marks   rowMarks
+	bulky   bool
 	// rows has all of the shadow's columns; the live ones are borrowed.
 	rows change.Rows
 }
@@ -117,6 +119,7 @@ type load struct {
 func (l *load) write(ctx context.Context, live change.Rows) error {
 	const rejectsBuffer = 4 << 20
 	s, count := l.shadow, live.Len()
+	l.bulky = l.bulky || live.Size() > bulkyBatch
 	for column, c := range s.shape.Columns {
 		if !c.Dropped {
 			l.rows[column], live = live[0], live[1:]

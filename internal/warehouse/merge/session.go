@@ -3,6 +3,7 @@ package merge
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -47,6 +48,18 @@ func (db session) execAll(ctx context.Context, statements ...string) error {
 		}
 	}
 	return nil
+}
+
+// bulkyBatch is the size, in bytes, from which a batch is taken to hold a huge value.
+const bulkyBatch = 48 << 20
+
+// commit first gives back the memory of bulky batches, since an embedded
+// warehouse needs several times a value's size to commit it.
+func (db session) commit(ctx context.Context, bulky bool) error {
+	if bulky {
+		debug.FreeOSMemory()
+	}
+	return db.exec(ctx, "COMMIT")
 }
 
 func (db session) texts(ctx context.Context, format string, args ...any) ([][]string, error) {

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -176,7 +175,7 @@ func (w *writer) Write(ctx context.Context, t *sink.Table, batch *change.Batch) 
 		return blame(ctx, t.Source.Name, err)
 	}
 	t.Counts.Rejected += rejected
-	w.bulky = w.bulky || batch.Size() > defaultBuffer
+	w.bulky = w.bulky || batch.Size() > bulkyBatch
 	w.buffered[t] = append(w.buffered[t], batch)
 	if w.size += reducingCost(batch, t.Write); w.size+w.rejects.rows.Size() < w.sink.Buffer {
 		return nil
@@ -242,11 +241,9 @@ func (w *writer) Commit(ctx context.Context, state *sink.State) error {
 	if err := w.saveState(ctx, state); err != nil {
 		return err
 	}
-	if w.bulky { // an embedded warehouse needs several times a huge value's size to commit it
-		debug.FreeOSMemory()
-	}
+	bulky := w.bulky
 	w.begun, w.bulky = false, false
-	return w.exec(ctx, "COMMIT")
+	return w.commit(ctx, bulky)
 }
 
 // Forget keeps the tables' records and the epoch, so that a sync of the same
