@@ -1,0 +1,115 @@
+package harness
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const syncFile = "test.sync.yaml"
+
+// Pipeline is a sync between a test's own source and target. Its methods fail
+// that test on any error.
+type Pipeline struct {
+	T      testing.TB
+	Source Source
+	Target Target
+	// Settings are the keys of the sync file, which each command gets anew.
+	Settings map[string]any
+	// Skip names the source's tables that are not to be compared.
+	Skip func(table string) bool
+	dir  string
+}
+
+// NewPipeline prepares a sync of all tables in mode cdc.
+func NewPipeline(t testing.TB, source Source, target Target) *Pipeline {
+	return &Pipeline{T: t, Source: source, Target: target, dir: t.TempDir(), Settings: map[string]any{
+		"type": "sync", "from": source.URL(), "to": target.URL(), "mode": "cdc", "interval": "1s",
+	}}
+}
+
+// Start starts a command that takes a sync, such as sync or status.
+func (p *Pipeline) Start(command string, flags ...string) *Process {
+	p.T.Helper()
+	settings, err := json.Marshal(p.Settings) // JSON is YAML
+	if err != nil {
+		p.T.Fatal(err)
+	}
+	// An earlier command may be reading the file at this moment.
+	path := filepath.Join(p.dir, syncFile)
+	if err = os.WriteFile(path+".new", settings, 0o600); err == nil {
+		err = os.Rename(path+".new", path)
+	}
+	if err != nil {
+		p.T.Fatal(err)
+	}
+	process := Start(p.T, Millrace(p.dir, append([]string{command, syncFile, "--json"}, flags...)...))
+	p.Target.WrittenBy(process)
+	return process
+}
+
+// Run runs such a command to its end.
+func (p *Pipeline) Run(command string, flags ...string) Outcome {
+	p.T.Helper()
+	return p.Start(command, flags...).Wait()
+}
+
+// Sync catches up, and requires success and a replica equal to the source.
+func (p *Pipeline) Sync() Outcome {
+	p.T.Helper()
+	outcome := p.Run("sync").Require(0)
+	if err := p.Compare(); err != nil {
+		p.T.Fatalf("%v\nafter %s", err, outcome)
+	}
+	return outcome
+}
+
+// Compare returns how the replica differs from the source.
+func (p *Pipeline) Compare() error { return Compare(p.Source, p.Target, p.Skip) }
+
+// Follower is a running sync --follow.
+type Follower struct {
+	*Process
+	pipeline *Pipeline
+}
+
+// Follow starts to follow, and returns when the replica equals the source.
+func (p *Pipeline) Follow() Follower {
+	p.T.Helper()
+	f := Follower{p.Start("sync", "--follow"), p}
+	f.AwaitEqual()
+	return f
+}
+
+// AwaitEqual waits until the replica equals the source.
+func (f Follower) AwaitEqual() {
+	f.t.Helper()
+	f.Await(f.pipeline.Compare)
+}
+
+// Finish waits for an equal replica, and requires a clean stop on SIGTERM.
+func (f Follower) Finish() Outcome {
+	f.t.Helper()
+	f.AwaitEqual()
+	return f.Stop(syscall.SIGTERM).Require(0)
+}
+
+// RequireRows requires a query of the target to give these rows, each with its
+// fields joined by |.
+func (p *Pipeline) RequireRows(query string, want ...string) {
+	p.T.Helper()
+	rows, err := p.Target.Query(query)
+	if err != nil {
+		p.T.Fatal(err)
+	}
+	var got []string
+	for _, row := range rows {
+		got = append(got, strings.Join(row, "|"))
+	}
+	if got, want := strings.Join(got, "\n"), strings.Join(want, "\n"); got != want {
+		p.T.Fatalf("%s gives\n%s\nwant\n%s", query, got, want)
+	}
+}
