@@ -149,6 +149,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.syncCommand(),
 		a.checkCommand(),
 		a.statusCommand(),
+		a.verifyCommand(),
+		a.resyncCommand(),
 		a.dropCommand(),
 		a.sqlCommand(),
 		a.runCommand(),

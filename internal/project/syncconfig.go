@@ -2,12 +2,17 @@ package project
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/replicate"
+	"github.com/millrace/millrace/internal/rowfilter"
+	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/yamlfile"
 )
@@ -22,11 +27,10 @@ type choices[T ~string] struct {
 var (
 	modes = choices[replicate.Mode]{"mode", replicate.Modes, []replicate.Mode{"incremental", "append", "hash"}}
 
-	writeModes = choices[sink.WriteMode]{
-		"write", []sink.WriteMode{sink.Mirror}, []sink.WriteMode{sink.SoftDelete, sink.Log, sink.History},
-	}
-	unfitPolicies  = choices[sink.UnfitPolicy]{"unfit", []sink.UnfitPolicy{sink.UnfitNull, sink.UnfitText, sink.UnfitFail}, nil}
-	schemaPolicies = choices[string]{"schemaChanges", []string{"all"}, []string{"columns", "ignore"}}
+	writeModes       = choices[sink.WriteMode]{"write", []sink.WriteMode{sink.Mirror, sink.SoftDelete, sink.Log, sink.History}, nil}
+	unfitPolicies    = choices[sink.UnfitPolicy]{"unfit", []sink.UnfitPolicy{sink.UnfitNull, sink.UnfitText, sink.UnfitFail}, nil}
+	schemaPolicies   = choices[replicate.SchemaPolicy]{"schemaChanges", []replicate.SchemaPolicy{replicate.AdoptAll, replicate.AdoptColumns, replicate.AdoptNothing}, nil}
+	snapshotPolicies = choices[replicate.SnapshotPolicy]{"snapshot", []replicate.SnapshotPolicy{replicate.SnapshotInitial, replicate.SnapshotNever}, nil}
 )
 
 // pick returns the word that was written, or "" if none was.
@@ -56,7 +60,9 @@ type syncReader struct {
 	env  *Environment
 	path string // empty for flags
 	dir  string
-	err  error
+	// maskLine is that of some mask key, if there is one.
+	maskLine int
+	err      error
 }
 
 // fail notes a mistake, in words that follow the name of the key or flag.
@@ -72,14 +78,22 @@ func (r *syncReader) fail(line int, key, format string, args ...any) {
 
 func (r *syncReader) config(keys syncKeys) (replicate.Config, error) {
 	config := replicate.Config{
-		Name:        keys.Name,
-		Schema:      keys.Schema,
-		Defaults:    r.options(keys.tableKeys),
-		Tables:      r.rules(keys.Tables),
-		Connections: positive(r, "connections", keys.Connections),
-		Interval:    positive(r, "interval", keys.Interval),
+		Name:           keys.Name,
+		Schema:         keys.Schema,
+		Defaults:       r.options(keys.tableKeys),
+		Tables:         r.rules(keys.Tables),
+		Connections:    positive(r, "connections", keys.Connections),
+		Interval:       positive(r, "interval", keys.Interval),
+		ReadRate:       positive(r, "readRate", keys.ReadRate),
+		ExcludeTables:  keys.ExcludeTables,
+		SchemaChanges:  schemaPolicies.pick(r, keys.SchemaChanges),
+		Publication:    keys.Publication,
+		MaxRetainedLog: r.size("maxRetainedLog", keys.MaxRetainedLog),
 	}
-	schemaPolicies.pick(r, keys.SchemaChanges)
+	if keys.Target.Value != "" {
+		r.fail(keys.Target.Line, "target", " renames one table, so it belongs under that table; to: names the warehouse")
+	}
+	config.MaskKey = r.maskKey(keys.MaskKey)
 	config.From = r.endpoint("from", keys.From)
 	if keys.To.Value != "" {
 		config.To = r.endpoint("to", keys.To)
@@ -90,11 +104,53 @@ func (r *syncReader) config(keys syncKeys) (replicate.Config, error) {
 }
 
 func (r *syncReader) options(keys tableKeys) replicate.Options {
-	return replicate.Options{
-		Mode:  modes.pick(r, keys.Mode),
-		Write: writeModes.pick(r, keys.Write),
-		Unfit: unfitPolicies.pick(r, keys.Unfit),
+	if len(keys.Mask.Value) > 0 {
+		r.maskLine = keys.Mask.Line
 	}
+	return replicate.Options{
+		Mode:     modes.pick(r, keys.Mode),
+		Write:    writeModes.pick(r, keys.Write),
+		Unfit:    unfitPolicies.pick(r, keys.Unfit),
+		Snapshot: snapshotPolicies.pick(r, keys.Snapshot),
+		Exclude:  keys.Exclude,
+		Mask:     keys.Mask.Value,
+		Key:      keys.Key,
+		Filter:   r.filter(keys.Filter),
+		Target:   keys.Target.Value,
+	}
+}
+
+func (r *syncReader) filter(text yamlfile.Text) *rowfilter.Filter {
+	if text.Value == "" {
+		return nil
+	}
+	filter, err := rowfilter.Parse(text.Value)
+	if err != nil {
+		r.fail(text.Line, "filter", ": %w", err)
+	}
+	return filter
+}
+
+// maskKey insists on a key: an unkeyed hash of a phone number is soon guessed.
+func (r *syncReader) maskKey(text yamlfile.Text) secret.Value {
+	key, err := r.env.Secrets.Expand(text.Value)
+	if err != nil {
+		r.fail(text.Line, "maskKey", ": %w", err)
+	} else if key == "" && r.maskLine > 0 {
+		r.fail(r.maskLine, "mask", " needs a key for its hash; add maskKey: ${secret.mask_key} at the top of the file")
+	}
+	return secret.NewValue(key)
+}
+
+func (r *syncReader) size(key string, text yamlfile.Text) int64 {
+	if text.Value == "" {
+		return 0
+	}
+	bytes, err := humanize.ParseBytes(text.Value)
+	if err != nil || bytes < 1<<20 || bytes > math.MaxInt64 {
+		r.fail(text.Line, key, " %q is no size of a megabyte or more; write one such as 20GB", text.Value)
+	}
+	return int64(bytes)
 }
 
 func (r *syncReader) rules(tables yamlfile.Located[yamlfile.Map[tableKeys]]) []replicate.Rule {
@@ -106,6 +162,9 @@ func (r *syncReader) rules(tables yamlfile.Located[yamlfile.Map[tableKeys]]) []r
 	for _, entry := range tables.Value {
 		if entry.Key == "" {
 			r.fail(entry.Line, "tables", " has an empty name; write TABLE or SCHEMA.TABLE")
+		}
+		if target := entry.Value.Target; target.Value != "" && (strings.Contains(entry.Key, "*") || slices.Contains(strings.Split(target.Value, "."), "")) {
+			r.fail(target.Line, "target", " gives one table a new name; write TABLE or SCHEMA.TABLE under that table's own entry")
 		}
 		rules = append(rules, replicate.Rule{Pattern: entry.Key, Options: r.options(entry.Value)})
 	}

@@ -19,24 +19,34 @@ type syncKeys struct {
 	To     yamlfile.Text `yaml:"to"`
 	Schema string        `yaml:"schema"`
 	tableKeys
-	SchemaChanges yamlfile.Text                             `yaml:"schemaChanges"`
-	Connections   yamlfile.Located[int]                     `yaml:"connections"`
-	Interval      yamlfile.Located[time.Duration]           `yaml:"interval"`
-	Tables        yamlfile.Located[yamlfile.Map[tableKeys]] `yaml:"tables"`
+	SchemaChanges  yamlfile.Text                             `yaml:"schemaChanges"`
+	Connections    yamlfile.Located[int]                     `yaml:"connections"`
+	ReadRate       yamlfile.Located[int]                     `yaml:"readRate"`
+	ExcludeTables  []string                                  `yaml:"excludeTables"`
+	MaskKey        yamlfile.Text                             `yaml:"maskKey"`
+	Publication    string                                    `yaml:"publication"`
+	MaxRetainedLog yamlfile.Text                             `yaml:"maxRetainedLog"`
+	Interval       yamlfile.Located[time.Duration]           `yaml:"interval"`
+	Tables         yamlfile.Located[yamlfile.Map[tableKeys]] `yaml:"tables"`
 }
 
 // tableKeys are set for all tables or for some. A new one needs a field here
 // and a line in syncReader.options.
 type tableKeys struct {
-	Mode  yamlfile.Text `yaml:"mode"`
-	Write yamlfile.Text `yaml:"write"`
-	Unfit yamlfile.Text `yaml:"unfit"`
+	Mode     yamlfile.Text              `yaml:"mode"`
+	Write    yamlfile.Text              `yaml:"write"`
+	Unfit    yamlfile.Text              `yaml:"unfit"`
+	Snapshot yamlfile.Text              `yaml:"snapshot"`
+	Exclude  []string                   `yaml:"exclude"`
+	Mask     yamlfile.Located[[]string] `yaml:"mask"`
+	Filter   yamlfile.Text              `yaml:"filter"`
+	Key      []string                   `yaml:"key"`
+	Target   yamlfile.Text              `yaml:"target"`
 
 	Cursor      yamlfile.Unsupported `yaml:"cursor"`
 	Overlap     yamlfile.Unsupported `yaml:"overlap"`
 	DeletedFlag yamlfile.Unsupported `yaml:"deletedFlag"`
 	Reconcile   yamlfile.Unsupported `yaml:"reconcile"`
-	Exclude     yamlfile.Unsupported `yaml:"exclude"`
 	Types       yamlfile.Unsupported `yaml:"types"`
 }
 
@@ -69,9 +79,9 @@ func (e *Environment) ReadSync(path string) (replicate.Config, error) {
 
 // SyncFlags describe a sync on the command line. Empty means not given.
 type SyncFlags struct {
-	From, To, Mode, Write, Unfit, Schema, Cursor, Name string
+	From, To, Mode, Write, Unfit, Schema, Cursor, Name, Publication string
 	// Tables is nil if not given.
-	Tables []string
+	Tables, ExcludeTables []string
 }
 
 // SyncFromFlags is ReadSync for flags, whose paths are relative to dir.
@@ -79,7 +89,7 @@ func (e *Environment) SyncFromFlags(flags SyncFlags, dir string) (replicate.Conf
 	if flags.Cursor != "" {
 		return replicate.Config{}, fault.Usagef("--cursor is not supported by this version; use --mode full or cdc without it")
 	}
-	keys := syncKeys{Name: flags.Name, Schema: flags.Schema}
+	keys := syncKeys{Name: flags.Name, Schema: flags.Schema, Publication: flags.Publication, ExcludeTables: flags.ExcludeTables}
 	keys.From.Value, keys.To.Value = flags.From, flags.To
 	keys.Mode.Value, keys.Write.Value, keys.Unfit.Value = flags.Mode, flags.Write, flags.Unfit
 	if flags.Tables != nil {

@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +93,10 @@ func (a *attempt) start(ctx context.Context, discovered []change.Table) (err err
 	} else if a.state.Checkpoint != "" {
 		a.warn(source.Problem{Message: "this sync once read the log, which the source still retains for it; run it in mode cdc, or free the log with millrace drop"})
 	}
-	if err := a.requireSameServer(ctx); err != nil {
+	if err := a.checkPlace(ctx); err != nil {
+		return err
+	}
+	if err := a.takeRequests(ctx); err != nil {
 		return err
 	}
 	if err := a.compare(ctx, discovered); err != nil {
@@ -101,20 +105,23 @@ func (a *attempt) start(ctx context.Context, discovered []change.Table) (err err
 	if err := a.attach(ctx); err != nil {
 		return err
 	}
-	if err := a.takeRequests(ctx); err != nil {
-		return err
-	}
 	return a.commit(ctx)
 }
 
-// requireSameServer runs before anything is created in the source.
-func (a *attempt) requireSameServer(ctx context.Context) error {
+// checkPlace runs before anything is created in the source.
+func (a *attempt) checkPlace(ctx context.Context) error {
 	if a.log == nil || a.state.Checkpoint == "" {
 		return nil
 	}
-	_, err := a.log.Backlog(ctx, a.state.Checkpoint)
-	if errors.Is(err, source.ErrOtherServer) {
+	backlog, err := a.log.Backlog(ctx, a.state.Checkpoint)
+	switch {
+	case errors.Is(err, source.ErrOtherServer) && a.resyncing:
+		a.state.Checkpoint = ""
+		return nil
+	case errors.Is(err, source.ErrOtherServer):
 		return fmt.Errorf("%w; correct the URL, or run millrace resync to copy all tables from this one", err)
+	case err == nil && a.isOverCeiling(backlog):
+		return a.giveUpLog(ctx, a.log, backlog)
 	}
 	return err
 }
@@ -134,11 +141,8 @@ func (a *attempt) attach(ctx context.Context) error {
 		for _, t := range a.tables {
 			// Nothing in the new log continues what the replica has.
 			t.Coverage = ""
-			if t.Mode == string(CDC) && start.Gap != "" && t.Published && t.isWanted() {
-				t.MarkStale("gap in the log: " + start.Gap)
-			}
-			if t.Status == sink.Live && t.coverage.Token != "" {
-				t.MarkStale("the log was not being read")
+			if t.isLogged() && t.Published && t.isWanted() && a.failures[t.name()].err == nil {
+				t.MarkStale("gap in the log: " + cmp.Or(start.Gap, "it was not being read"))
 			}
 		}
 		a.position.Time = start.Time
@@ -276,6 +280,7 @@ func (a *attempt) commit(ctx context.Context) error {
 		return err
 	}
 	a.commits++
+	a.reader.Store(&source.Reader{ID: a.state.ID, Publication: a.Publication, At: a.state.Checkpoint})
 	a.pace.committed(a.position)
 	for name, t := range a.tables {
 		if a.selects(name) {

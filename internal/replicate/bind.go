@@ -26,19 +26,24 @@ func (b *binding) fits(batch *change.Batch) bool {
 	return b != nil && sameColumns(b.columns, batch.Columns) && slices.Equal(b.identity, batch.Identity)
 }
 
-func bind(t *sink.Table, batch *change.Batch) *binding {
+func bind(t *table, batch *change.Batch) *binding {
+	b := bindColumns(t.Table, batch)
+	b.flaw = b.findFlaw(t)
+	return b
+}
+
+func bindColumns(t *sink.Table, batch *change.Batch) *binding {
 	b := &binding{columns: batch.Columns, identity: batch.Identity}
 	for _, c := range t.Columns {
 		b.from = append(b.from, change.IndexOf(batch.Columns, c.Name))
 	}
-	b.flaw = b.findFlaw(t)
 	return b
 }
 
 // findFlaw accepts the shapes that a table passes through when columns are
 // added at the end, dropped or widened. Anything else has left no trace in the
 // catalog, as when a column was renamed and renamed back.
-func (b *binding) findFlaw(t *sink.Table) string {
+func (b *binding) findFlaw(t *table) string {
 	next := 0
 	for _, c := range b.columns {
 		replica := t.Index(c.Name)
@@ -50,12 +55,12 @@ func (b *binding) findFlaw(t *sink.Table) string {
 			next++
 		case place >= 0:
 			return "the log has column " + c.Name + " in another place"
-		case replica < 0:
+		case replica < 0 && !t.hides(c.Name):
 			return "the log has a column " + c.Name + " that the table has not"
 		}
 	}
-	if !b.identifiesRows(t) {
-		return "the log identifies its rows by other columns than its key"
+	if !b.identifiesRows(t.Table) {
+		return "the log does not give the key of its changed rows; make the log carry whole old rows, or choose another key"
 	}
 	return ""
 }

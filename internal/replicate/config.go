@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/rowfilter"
+	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/sink"
 )
 
@@ -19,6 +21,25 @@ const (
 // Modes lists the valid modes.
 var Modes = []Mode{Full, CDC}
 
+// SchemaPolicy says what a sync adopts of what appears in the source.
+type SchemaPolicy string
+
+// The schema policies.
+const (
+	AdoptAll     SchemaPolicy = "all"     // schemas, tables and columns
+	AdoptColumns SchemaPolicy = "columns" // only columns
+	AdoptNothing SchemaPolicy = "ignore"
+)
+
+// SnapshotPolicy says whether a table in mode cdc begins with its existing rows.
+type SnapshotPolicy string
+
+// The snapshot policies.
+const (
+	SnapshotInitial SnapshotPolicy = "initial"
+	SnapshotNever   SnapshotPolicy = "never"
+)
+
 // Config describes a sync. Zero values mean the defaults.
 type Config struct {
 	// Name identifies the sync in its target; by default it is From without
@@ -31,8 +52,19 @@ type Config struct {
 	Defaults Options
 	// Tables selects tables; none means every table.
 	Tables []Rule
-	// Connections caps the connections that copy at once.
-	Connections int
+	// ExcludeTables has patterns of tables to leave out.
+	ExcludeTables []string
+	SchemaChanges SchemaPolicy
+	// MaskKey keys the hash of masked columns.
+	MaskKey secret.Value
+	// Connections caps the connections that copy at once, and ReadRate the rows
+	// that they read in a second.
+	Connections, ReadRate int
+	// Publication names one that the source's administrator has made.
+	Publication string
+	// MaxRetainedLog is how many bytes of log the source may keep on our
+	// account before we give up our place in it.
+	MaxRetainedLog int64
 	// Interval is how often a following sync copies the tables that no log
 	// carries, and tries failed tables again.
 	Interval time.Duration
@@ -48,7 +80,15 @@ type Rule struct {
 
 // Options are the settings of a table.
 type Options struct {
-	Mode  Mode
-	Write sink.WriteMode
-	Unfit sink.UnfitPolicy
+	Mode     Mode
+	Write    sink.WriteMode
+	Unfit    sink.UnfitPolicy
+	Snapshot SnapshotPolicy
+	// Exclude and Mask name columns. A table gets the defaults' and its rule's.
+	Exclude, Mask []string
+	Filter        *rowfilter.Filter
+	// Key names the columns that identify a row, in place of the source's key.
+	Key []string
+	// Target is TABLE or SCHEMA.TABLE.
+	Target string
 }

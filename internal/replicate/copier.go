@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/checksum"
+	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
 )
 
@@ -19,16 +21,17 @@ const progressEvery = 100 * time.Millisecond
 
 // copyTables loads a round's copies over a capped number of connections, and
 // sends an event as each ends. It touches nothing that the attempt changes.
-func (r *run) copyTables(ctx context.Context, snapshot source.Snapshot, copies []*tableCopy, events chan<- roundEvent) {
+func (e *ends) copyTables(ctx context.Context, snapshot source.Snapshot, copies []*tableCopy, events chan<- roundEvent) {
 	defer snapshot.Close() //nolint:errcheck // it only read
 	// Small tables first: more of them are safe if the copy is interrupted.
 	slices.SortStableFunc(copies, func(a, b *tableCopy) int { return cmp.Compare(a.source.Bytes, b.source.Bytes) })
 	var workers errgroup.Group
-	workers.SetLimit(r.connections())
+	workers.SetLimit(e.connections())
+	limit := &throttle{rate: e.ReadRate, began: time.Now()}
 	for _, c := range copies {
-		l := &loading{run: r, copy: c, began: time.Now(), events: events}
-		parts, err := snapshot.Split(ctx, c.toRead())
-		if err == nil && len(parts) == 0 {
+		l := &loading{ends: e, copy: c, began: time.Now(), events: events}
+		parts, err := e.read(ctx, snapshot, c.source, c.options, c.Shape, limit)
+		if err == nil && (c.empty || len(parts) == 0) {
 			parts = []source.Part{func(context.Context, func(change.Rows) error) error { return nil }}
 		}
 		if err != nil {
@@ -46,21 +49,9 @@ func (r *run) copyTables(ctx context.Context, snapshot source.Snapshot, copies [
 	_ = workers.Wait() // errors travel as events
 }
 
-// toRead is the source table with the columns that the copy loads, in its order.
-func (r *revision) toRead() change.Table {
-	t := r.source
-	t.Columns = nil
-	for _, c := range r.Columns {
-		if !c.Dropped {
-			t.Columns = append(t.Columns, r.source.Columns[change.IndexOf(r.source.Columns, c.Name)])
-		}
-	}
-	return t
-}
-
 // loading is one table's parts under way.
 type loading struct {
-	*run
+	*ends
 	copy   *tableCopy
 	began  time.Time
 	events chan<- roundEvent
@@ -70,6 +61,7 @@ type loading struct {
 	mu       sync.Mutex
 	left     int
 	err      error
+	sum      checksum.Sum
 	reported time.Time
 }
 
@@ -77,16 +69,13 @@ func (l *loading) load(ctx context.Context, part source.Part) {
 	var err error
 	if !l.failed.Load() {
 		err = l.copy.target.Load(ctx, func(emit func(change.Rows) error) error {
-			converted := make(change.Rows, 0, len(l.copy.Columns))
 			return part(ctx, func(rows change.Rows) error {
 				l.count(rows.Len())
-				converted = converted[:0]
-				for _, c := range l.copy.Columns {
-					if !c.Dropped {
-						converted = append(converted, rows[len(converted)].Convert(c.Type))
-					}
+				if err := emit(rows); err != nil || !l.copy.summed {
+					return err
 				}
-				return emit(converted)
+				l.addUp(rows)
+				return nil
 			})
 		})
 	}
@@ -98,6 +87,25 @@ func (l *loading) load(ctx context.Context, part source.Part) {
 	if l.left--; l.left == 0 {
 		l.end(l.err)
 	}
+}
+
+// addUp lets verify tell a damaged replica from one that is merely older than
+// its source, where no log can.
+func (l *loading) addUp(rows change.Rows) {
+	if viewer, ok := l.sink.(sink.Viewer); ok {
+		viewer.Blank(rows)
+	}
+	var (
+		hasher checksum.Hasher
+		sum    checksum.Sum
+	)
+	for i := range rows.Len() {
+		_, row := hasher.Row(rows, i)
+		sum.Add(row)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sum.Merge(sum)
 }
 
 func (l *loading) count(rows int) {
@@ -119,5 +127,5 @@ func (l *loading) report(done bool) {
 
 func (l *loading) end(err error) {
 	l.report(true)
-	l.events <- roundEvent{copy: l.copy, rows: l.rows.Load(), err: err}
+	l.events <- roundEvent{copy: l.copy, copied: copied{rows: l.rows.Load(), sum: l.sum, err: err}}
 }

@@ -30,6 +30,10 @@ func (s *Sync) open(ctx context.Context) (*ends, error) {
 	if err == nil {
 		err = e.openSink(ctx)
 	}
+	if err == nil && s.AsLastRun {
+		s.AsLastRun = false
+		err = s.fillIn(e.state)
+	}
 	if err != nil {
 		e.close()
 		return nil, err
@@ -79,7 +83,7 @@ func (e *ends) close() {
 // openLog returns nil for a source without a log.
 func (e *ends) openLog() source.Log {
 	if logged, ok := e.source.(source.Logged); ok {
-		return logged.Log(source.Reader{ID: e.state.ID, At: e.state.Checkpoint})
+		return logged.Log(source.Reader{ID: e.state.ID, Publication: e.Publication, At: e.state.Checkpoint})
 	}
 	return nil
 }
@@ -108,8 +112,15 @@ func (e *ends) survey(ctx context.Context) (*survey, error) {
 	if err := e.requireTables(ctx, tables); err != nil {
 		return nil, err
 	}
+	if err := e.requireColumns(tables); err != nil {
+		return nil, err
+	}
 	s := &survey{tables: tables}
-	if s.problems, err = e.source.Check(ctx, tables); err != nil || !e.usesLog() {
+	read := slices.Clone(tables)
+	for i, t := range read {
+		read[i].Columns = slices.DeleteFunc(slices.Clone(t.Columns), e.options(t.Name).neverReads)
+	}
+	if s.problems, err = e.source.Check(ctx, read); err != nil || !e.usesLog() {
 		return s, err
 	}
 	log := e.openLog()

@@ -14,7 +14,7 @@ import (
 )
 
 // retainedWarning is how much log held on our account earns a warning.
-const retainedWarning = 1 << 30
+const retainedWarning = 256 << 20
 
 // Check lists every missing prerequisite. It changes nothing.
 func (s *Sync) Check(ctx context.Context) ([]Problem, error) {
@@ -49,9 +49,13 @@ func (s *Sync) Plan(ctx context.Context, overwrite bool) (*Plan, error) {
 		if target.Table == "" {
 			target = records[t.Name].Wanted
 		}
+		key := t.Key
+		if options.Key != nil {
+			key = options.Key
+		}
 		plan.Tables = append(plan.Tables, TablePlan{
 			Name: t.Name.String(), Target: target.String(), Mode: options.Mode, Write: options.Write,
-			Key: append([]string{}, t.Key...), Rows: t.Rows, Bytes: t.Bytes,
+			Key: append([]string{}, key...), Rows: t.Rows, Bytes: t.Bytes,
 		})
 	}
 	return plan, nil
@@ -66,12 +70,12 @@ func (e *ends) rehearsePlacing(ctx context.Context, tables []change.Table, overw
 		records[t.Source.Name], all = &record, append(all, &record)
 	}
 	for _, t := range tables {
-		record := records[t.Name]
-		if record == nil {
-			record = &sink.Table{Source: t}
+		record, known := records[t.Name]
+		if !known {
+			record = &sink.Table{Source: t, Status: sink.Ignored}
 			records[t.Name], all = record, append(all, record)
 		}
-		if wanted := e.target(t.Name); record.Wanted != wanted {
+		if wanted := e.target(t.Name); record.Wanted != wanted && e.mayAdopt(record, known) {
 			*record = sink.Table{Source: t, Wanted: wanted}
 		}
 	}
@@ -79,6 +83,15 @@ func (e *ends) rehearsePlacing(ctx context.Context, tables []change.Table, overw
 		return records, nil
 	}
 	return records, e.sink.Place(ctx, e.SyncName(), all, overwrite)
+}
+
+// mayAdopt leaves out the tables that are new in the source: should their names
+// be taken, they fail alone.
+func (e *ends) mayAdopt(record *sink.Table, known bool) bool {
+	if known {
+		return record.Status != sink.Ignored
+	}
+	return !wasSelected(e.state.Selection, record.Source.Name)
 }
 
 // Status says how the sync stands. It changes nothing, and needs the source
@@ -117,7 +130,7 @@ func (s *Sync) Status(ctx context.Context) (*Status, error) {
 			status.Lag.Seconds = max(0, time.Since(e.state.AsOf).Round(time.Millisecond).Seconds())
 		}
 	}
-	if backlog.Retained >= retainedWarning {
+	if backlog.Retained >= retainedWarning || s.MaxRetainedLog > 0 && backlog.Retained >= s.MaxRetainedLog/2 {
 		status.Warnings = append(status.Warnings, fmt.Sprintf(
 			"the source retains %s of log for this sync; run it, or drop it, before that fills the source's disk", humanize.IBytes(uint64(backlog.Retained))))
 	}

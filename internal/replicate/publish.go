@@ -123,6 +123,7 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 	if t.Status == sink.Live || !t.Published {
 		reason = ""
 	}
+	t.Source.Key = c.source.Key // by which the sink tells a key that the user chose
 	if err := a.writer.Publish(ctx, t.Table, c.target); err != nil {
 		return err
 	}
@@ -130,6 +131,9 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 	t.copy, t.fresh, t.spoiled = nil, true, 0
 	t.Status, t.Message, t.Coverage, t.CopiedAt = sink.Live, "", c.coverage, time.Now().UTC()
 	t.Counts.Emitted += c.rows
+	if t.Partial, t.adopting, t.Checksum = c.empty, false, ""; c.summed {
+		t.Checksum = c.sum.String()
+	}
 	switch {
 	case t.options.Mode == CDC && !t.isLogged():
 		t.Message = t.coverage.Problem.Message
@@ -137,6 +141,7 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 		a.recopied[t.name()] = reason
 	}
 	if c.again != "" {
+		t.adopting = c.adoptAfter
 		a.recopy(t, c.again)
 	}
 	a.pace.reviewNow = a.pace.reviewNow || t.seen.Stamp != t.Source.Stamp || t.coverage.Token != t.Coverage

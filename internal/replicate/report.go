@@ -3,6 +3,7 @@ package replicate
 import (
 	"time"
 
+	"github.com/millrace/millrace/internal/checksum"
 	"github.com/millrace/millrace/internal/sink"
 )
 
@@ -96,4 +97,36 @@ type Progress struct {
 	Elapsed     time.Duration
 	// Done is set once, when the copy has ended, well or not.
 	Done bool
+}
+
+// Verification is how a replica compares with its source.
+type Verification struct {
+	Tables []TableVerdict `json:"tables"`
+}
+
+// The statuses of a TableVerdict.
+const (
+	Equal     = "equal"
+	Different = "different"
+	Repaired  = "repaired"
+	// Behind is an intact copy of a table that the log does not carry, which the
+	// source has changed since.
+	Behind      = "behind"
+	NotCompared = "not-compared"
+)
+
+// TableVerdict is how one table compares.
+type TableVerdict struct {
+	Name        string `json:"name"`
+	Status      string `json:"status"`
+	Message     string `json:"message"`
+	SourceRows  int64  `json:"sourceRows"`
+	ReplicaRows int64  `json:"replicaRows"`
+	// InFlight counts the keys with changes still in the log, which are not compared.
+	InFlight int64 `json:"inFlight"`
+	// Rejected counts the source's values that the replica cannot hold.
+	Rejected int64 `json:"rejected"`
+	// Different counts the keys that differ, and Differences names the first of them.
+	Different   int64                 `json:"different"`
+	Differences []checksum.Difference `json:"differences"`
 }

@@ -40,7 +40,7 @@ func (a *attempt) compare(ctx context.Context, discovered []change.Table) error 
 		}
 	}
 	for name, t := range a.tables {
-		if !present[name] && t.Status != sink.Dropped && t.copy == nil {
+		if !present[name] && t.isWanted() && t.copy == nil {
 			a.retire(t)
 		}
 	}
@@ -57,21 +57,28 @@ func (a *attempt) compare(ctx context.Context, discovered []change.Table) error 
 			}
 		}
 	}
-	a.state.Selection = a.patterns()
+	a.state.Selection = a.selection()
 	return nil
 }
 
 // admit returns a discovered table's record, and makes one if it is new.
 func (a *attempt) admit(d change.Table) *table {
 	t := a.tables[d.Name]
+	adoptable := a.adoptsTable(d.Name)
 	switch {
 	case t == nil:
-		t = &table{Table: &sink.Table{Source: withoutFills(d), Status: sink.Stale}}
-		a.tables[d.Name], a.state.Tables = t, append(a.state.Tables, t.Table)
-		if a.wasSelected(d.Name) {
-			a.record(sink.SchemaChange{Table: d.Name.String(), Kind: "added", Adopted: true})
+		t = a.addTable(d)
+		// Otherwise it is new only in the settings.
+		newInSource := wasSelected(a.state.Selection, d.Name)
+		if newInSource {
+			a.record(sink.SchemaChange{Table: d.Name.String(), Kind: "added", Adopted: adoptable})
 		}
-		a.recopy(t, "")
+		if t.Mode = string(a.options(d.Name).Mode); adoptable || !newInSource {
+			t.Partial = !newInSource && a.options(d.Name).Snapshot == SnapshotNever
+			a.recopy(t, "")
+		}
+	case t.Status == sink.Ignored && adoptable:
+		a.adoptTable(t)
 	case t.Status == sink.Dropped:
 		a.recopy(t, "the table is back")
 	}
@@ -79,15 +86,27 @@ func (a *attempt) admit(d change.Table) *table {
 	return t
 }
 
-// wasSelected tells a table that is new in the source from one that is new in
-// the settings.
-func (a *attempt) wasSelected(name change.Name) bool {
-	return slices.ContainsFunc(a.state.Selection, func(pattern string) bool { return matches(pattern, name) })
+func (a *attempt) addTable(d change.Table) *table {
+	t := &table{Table: &sink.Table{Source: withoutFills(d), Status: sink.Ignored, Message: "new in the source; millrace resync adopts it"}}
+	a.tables[d.Name], a.state.Tables = t, append(a.state.Tables, t.Table)
+	return t
+}
+
+func (a *attempt) adoptTable(t *table) {
+	a.record(sink.SchemaChange{Table: t.name().String(), Kind: "added", Adopted: true})
+	a.recopy(t, "")
 }
 
 // configure applies the settings to a table's record.
 func (a *attempt) configure(t *table) error {
-	t.options = a.options(t.name())
+	t.options, t.settings = a.options(t.name()), &a.Config
+	if t.Status == sink.Live && t.copy == nil {
+		if t.digest() != t.Settings {
+			a.recopy(t, "its settings have changed")
+		} else if len(t.Skipped) > 0 && a.SchemaChanges != AdoptNothing {
+			a.recopy(t, "the schema policy now adopts its new columns")
+		}
+	}
 	if t.Unfit != t.options.Unfit && len(t.AsText) > 0 {
 		t.AsText = nil
 		a.recopy(t, "its policy for unfit values has changed")
@@ -174,86 +193,4 @@ func (a *attempt) capture(ctx context.Context, logged []change.Table) error {
 		}
 	}
 	return nil
-}
-
-// follow carries a live table over to its present definition: in place if the
-// log can tell all that happened to its rows, else by a new copy.
-func (a *attempt) follow(ctx context.Context, t *table) error {
-	var reason string
-	changed := t.seen.Stamp != t.Source.Stamp
-	switch {
-	case !t.isLogged() && t.Coverage == "":
-		return nil // each copy takes the definition anew
-	case t.seen.ID != t.Source.ID:
-		reason = "the table was replaced by another of the same name"
-	case !t.isLogged():
-		reason = "the log no longer carries it"
-	case t.coverage.Token != t.Coverage:
-		reason = "the log has not carried it all along"
-	case changed:
-		reason = a.log.Explain(t.Source, t.seen)
-	}
-	if reason == "" && !changed {
-		return nil
-	}
-	next := t.nextShape()
-	if reason == "" {
-		reason = next.needsCopy
-	}
-	if reason != "" {
-		a.recopy(t, reason)
-		return nil
-	}
-	return a.reshape(ctx, t, next)
-}
-
-func (a *attempt) reshape(ctx context.Context, t *table, next revision) error {
-	if err := a.writer.Reshape(ctx, t.Table, next.Shape); err != nil {
-		return err
-	}
-	a.adopt(t, next)
-	return nil
-}
-
-// adopt notes that the replica now has a revision's definition.
-func (a *attempt) adopt(t *table, r revision) {
-	t.Source, t.binding = withoutFills(r.source), nil
-	for _, c := range r.changes {
-		a.record(c)
-	}
-	a.pace.touch()
-}
-
-func (a *attempt) record(c sink.SchemaChange) {
-	c.SeenAt = time.Now().UTC()
-	a.writer.Record(c)
-	a.notice("schema change: %s", c)
-	a.pace.touch()
-}
-
-func (a *attempt) takeRequests(ctx context.Context) error {
-	requests, err := a.writer.Requests(ctx)
-	for _, r := range requests {
-		a.pace.touch()
-		t := a.tables[r.Table]
-		if t == nil || t.Status == sink.Dropped {
-			continue
-		}
-		delete(a.failures, r.Table)
-		if t.copy == nil {
-			a.recopy(t, "asked for by resync")
-		} else {
-			t.copy.again = "asked for by resync"
-		}
-	}
-	return err
-}
-
-// withoutFills keeps the source's values out of the sync's state.
-func withoutFills(t change.Table) change.Table {
-	t.Columns = slices.Clone(t.Columns)
-	for i := range t.Columns {
-		t.Columns[i].Fill = nil
-	}
-	return t
 }

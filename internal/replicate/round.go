@@ -2,12 +2,12 @@ package replicate
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/checksum"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
 )
@@ -32,14 +32,24 @@ type tableCopy struct {
 	// revision and coverage are from before the snapshot.
 	revision
 	coverage string
-	target   sink.Copy
+	options  Options
+	// empty says that no rows are read, and summed that those read are added up.
+	empty, summed bool
+	target        sink.Copy
 	// again, if set, says why the table needs another copy after this one.
-	again string
+	again      string
+	adoptAfter bool
 
 	// The rest is set when the copy has ended.
 	ended bool
-	rows  int64
-	err   error
+	copied
+}
+
+// copied is how a copy has ended.
+type copied struct {
+	rows int64
+	sum  checksum.Sum
+	err  error
 }
 
 // roundEvent tells that the snapshot is taken, or that one copy has ended.
@@ -49,8 +59,7 @@ type roundEvent struct {
 	time     time.Time
 
 	copy *tableCopy
-	rows int64
-	err  error
+	copied
 }
 
 func (r *round) events() <-chan roundEvent {
@@ -114,8 +123,8 @@ func (a *attempt) enlist(ctx context.Context, r *round, t *table) error {
 		return err
 	}
 	next := t.nextShape()
-	if len(next.Key) == 0 && (next.Write == sink.SoftDelete || next.Write == sink.History) {
-		a.fail(t, errors.New("write: "+string(next.Write)+" needs a key, and the table has none; give it key: or write: mirror"))
+	if next.unsuited != nil {
+		a.fail(t, next.unsuited)
 		return nil
 	}
 	if t.Status != sink.Live {
@@ -124,7 +133,9 @@ func (a *attempt) enlist(ctx context.Context, r *round, t *table) error {
 		}
 		t.Status = sink.Copying
 	}
-	t.copy = &tableCopy{table: t, revision: next, coverage: t.coverage.Token}
+	t.copy = &tableCopy{table: t, revision: next, coverage: t.coverage.Token, options: t.options}
+	t.copy.empty = t.Partial && !t.Published && t.isLogged()
+	t.copy.summed = t.options.Mode == CDC && !t.isLogged()
 	r.copies = append(r.copies, t.copy)
 	return nil
 }
@@ -143,7 +154,7 @@ func (a *attempt) takeSnapshot(ctx context.Context) (event roundEvent) {
 
 func (a *attempt) roundEvent(ctx context.Context, event roundEvent) error {
 	if c := event.copy; c != nil {
-		c.ended, c.rows, c.err = true, event.rows, event.err
+		c.ended, c.copied = true, event.copied
 		if c.table.Status == sink.Copying && c.err == nil {
 			c.table.Status = sink.CatchingUp
 		}
@@ -166,7 +177,7 @@ func (a *attempt) roundEvent(ctx context.Context, event roundEvent) error {
 		c.target = a.writer.Copy(c.table.Table, c.Shape, r.at)
 	}
 	copies := slices.Clone(r.copies)
-	r.workers.Go(func() { a.copyTables(r.ctx, event.snapshot, copies, r.queue) })
+	r.workers.Go(func() { a.ends.copyTables(r.ctx, event.snapshot, copies, r.queue) })
 	for _, c := range r.copies {
 		if err := a.replay(ctx, c.table); err != nil {
 			return err

@@ -29,10 +29,47 @@ func (a *attempt) receive(ctx context.Context, item change.Item) error {
 		return fmt.Errorf("unknown item %T in the stream", item)
 	}
 	a.midway = true
-	if t := a.tables[name]; t != nil {
-		return a.route(ctx, t, item)
+	t := a.tables[name]
+	if t == nil || t.copy == nil && !t.takesChanges() {
+		return nil // a snapshot is still to come, and will have it
 	}
-	return nil // the table's first snapshot is still to come, and will have it
+	if batch, ok := item.(*change.Batch); ok {
+		var err error
+		if item, err = a.prepare(ctx, t, batch); item == nil || err != nil {
+			return err
+		}
+	}
+	return a.route(ctx, t, item)
+}
+
+// prepare makes a batch fit to leave memory, by filtering and masking it. The
+// result is nil if nothing is left, and a Doubt if the filter cannot tell.
+func (a *attempt) prepare(ctx context.Context, t *table, batch *change.Batch) (change.Item, error) {
+	if !sameColumns(batch.Columns, t.logged) {
+		t.logged = batch.Columns
+		// The catalog is at least as new as the batch, so it will explain a new
+		// shape if anything does.
+		if !sameColumns(batch.Columns, t.Source.Columns) {
+			if err := a.review(ctx); err != nil {
+				return nil, err
+			}
+			if err := a.widenAhead(ctx, t); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if t.options.Filter != nil {
+		last := batch.Changes[batch.Len()-1].Tx.Order
+		var err error
+		if batch, err = filterChanges(t.options.Filter, t.seen, batch); err != nil {
+			return change.Doubt{Table: t.name(), Order: last, Reason: err.Error()}, nil //nolint:nilerr // a copy repairs it
+		}
+		if batch.Len() == 0 {
+			return nil, nil //nolint:nilnil // as documented
+		}
+	}
+	t.conceal(batch)
+	return batch, nil
 }
 
 // route sends a table's item where its status says: into the replica, or into
@@ -85,12 +122,12 @@ func split(item change.Item, at change.Order) (before, after change.Item) {
 // will only tell how they ended.
 func (t *table) takesChanges() bool {
 	switch {
-	case !t.Published || t.Coverage == "":
+	case !t.Published || t.Coverage == "" || t.settings == nil:
 		return false
 	case t.copy == nil && (t.Status == sink.Live || t.Status == sink.Dropped):
 		return true
 	default:
-		return t.Write != sink.Mirror && t.Write == t.options.Write
+		return t.Write != sink.Mirror && t.Write == t.options.Write && t.Settings == t.digest()
 	}
 }
 
@@ -106,8 +143,15 @@ func (a *attempt) apply(ctx context.Context, t *table, item change.Item) error {
 		t.Counts.Emitted++
 		return a.writer.Truncate(ctx, t.Table, item.Origin)
 	case *change.Batch:
-		if err := a.rebind(ctx, t, item); err != nil || !t.takesChanges() || !t.binding.identifiesRows(t.Table) {
-			return err
+		if !t.binding.fits(item) {
+			t.binding = bind(t, item)
+		}
+		if flaw := t.binding.flaw; flaw != "" {
+			a.doubt(t, flaw)
+			// A guess is better than a hole in the past, unless it may show a secret.
+			if !t.takesChanges() || !t.binding.identifiesRows(t.Table) || t.hasSecrets() {
+				return nil
+			}
 		}
 		t.Counts.Emitted += int64(item.Len())
 		return a.writer.Write(ctx, t.Table, t.binding.align(t.Table, item))
@@ -124,31 +168,10 @@ func (a *attempt) doubt(t *table, reason string) {
 	}
 }
 
-// rebind makes sure that the table has a binding for the batch's shape.
-func (a *attempt) rebind(ctx context.Context, t *table, batch *change.Batch) error {
-	if t.binding.fits(batch) {
-		return nil
-	}
-	if !sameColumns(batch.Columns, t.Source.Columns) && t.copy == nil {
-		// The catalog is at least as new as the batch, so it will explain it
-		// if anything does.
-		if err := a.review(ctx); err != nil {
-			return err
-		}
-		if err := a.widenAhead(ctx, t); err != nil {
-			return err
-		}
-	}
-	if t.binding = bind(t.Table, batch); t.binding.flaw != "" {
-		a.doubt(t, t.binding.flaw)
-	}
-	return nil
-}
-
 // widenAhead gives a table that keeps its past its next shape before its copy
 // is ready, so that it has room for the changes that come first.
 func (a *attempt) widenAhead(ctx context.Context, t *table) error {
-	if t.Status != sink.Stale || !t.takesChanges() || t.seen.Stamp == t.Source.Stamp {
+	if t.Status != sink.Stale || t.copy != nil || !t.takesChanges() || t.seen.Stamp == t.Source.Stamp {
 		return nil
 	}
 	next := t.nextShape()

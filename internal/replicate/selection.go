@@ -39,6 +39,10 @@ func (c *Config) rule(name change.Name) *Rule {
 			best = r
 		}
 	}
+	// Naming a table outweighs a pattern that leaves it out, but not its own name.
+	if best != nil && slices.ContainsFunc(c.ExcludeTables, func(p string) bool { return matches(p, name) && (isExact(p) || !isExact(best.Pattern)) }) {
+		return nil
+	}
 	return best
 }
 
@@ -50,17 +54,38 @@ func (c *Config) names(name change.Name) bool {
 	return r != nil && isExact(r.Pattern)
 }
 
+// adoptsTable reports whether a table that is new in the source is taken in.
+func (c *Config) adoptsTable(name change.Name) bool {
+	return cmp.Or(c.SchemaChanges, AdoptAll) == AdoptAll || c.names(name)
+}
+
 // options returns a selected table's options, with every default filled in.
 func (c *Config) options(name change.Name) Options {
 	o := c.rule(name).Options
 	o.Mode = cmp.Or(o.Mode, c.Defaults.Mode, Full)
 	o.Write = cmp.Or(o.Write, c.Defaults.Write, sink.Mirror)
 	o.Unfit = cmp.Or(o.Unfit, c.Defaults.Unfit, sink.UnfitNull)
+	o.Snapshot = cmp.Or(o.Snapshot, c.Defaults.Snapshot, SnapshotInitial)
+	o.Filter = cmp.Or(o.Filter, c.Defaults.Filter)
+	if o.Key == nil {
+		o.Key = c.Defaults.Key
+	}
+	// No entry, however specific, shows what a broader one hides.
+	o.Exclude, o.Mask = slices.Clone(c.Defaults.Exclude), slices.Clone(c.Defaults.Mask)
+	for _, r := range c.Tables {
+		if matches(r.Pattern, name) {
+			o.Exclude, o.Mask = append(o.Exclude, r.Exclude...), append(o.Mask, r.Mask...)
+		}
+	}
 	return o
 }
 
 func (c *Config) target(name change.Name) change.Name {
-	return change.Name{Schema: cmp.Or(c.Schema, name.Schema), Table: name.Table}
+	renamed := c.rule(name).Target
+	if schema, table, qualified := strings.Cut(renamed, "."); qualified {
+		return change.Name{Schema: schema, Table: table}
+	}
+	return change.Name{Schema: cmp.Or(c.Schema, name.Schema), Table: cmp.Or(renamed, name.Table)}
 }
 
 func (c *Config) usesLog() bool {
@@ -73,6 +98,25 @@ func (c *Config) patterns() []string {
 		patterns = append(patterns, r.Pattern)
 	}
 	return patterns
+}
+
+// selection is the patterns as they are stored: those that leave out behind a "!".
+func (c *Config) selection() []string {
+	patterns := c.patterns()
+	for _, p := range c.ExcludeTables {
+		patterns = append(patterns, "!"+p)
+	}
+	return patterns
+}
+
+// wasSelected reports whether a stored selection had a table.
+func wasSelected(selection []string, name change.Name) (selected bool) {
+	for _, pattern := range selection {
+		if pattern, excluding := strings.CutPrefix(pattern, "!"); matches(pattern, name) {
+			selected = !excluding
+		}
+	}
+	return selected
 }
 
 // unmatched returns an error for the first pattern that matches none of the
@@ -116,4 +160,31 @@ func glob(pattern, text string) bool {
 		_, text, ok = strings.Cut(text, head)
 	}
 	return false
+}
+
+// fillIn completes settings given as flags from what the sync's state shows.
+func (c *Config) fillIn(state *sink.State) error {
+	if len(c.Tables)+len(c.ExcludeTables) == 0 {
+		for _, pattern := range state.Selection {
+			if excluded, ok := strings.CutPrefix(pattern, "!"); ok {
+				c.ExcludeTables = append(c.ExcludeTables, excluded)
+			} else {
+				c.Tables = append(c.Tables, Rule{Pattern: pattern})
+			}
+		}
+	}
+	for _, t := range state.Tables {
+		if !t.Published || t.Status == sink.Dropped || !c.selects(t.Source.Name) {
+			continue
+		}
+		c.Defaults.Mode, c.Defaults.Write = cmp.Or(c.Defaults.Mode, Mode(t.Mode)), cmp.Or(c.Defaults.Write, t.Write)
+		c.Defaults.Unfit = cmp.Or(c.Defaults.Unfit, t.Unfit)
+		if t.Wanted.Schema != t.Source.Name.Schema {
+			c.Schema = cmp.Or(c.Schema, t.Wanted.Schema)
+		}
+		if t.Settings != "" {
+			return fault.Usagef("sync %s has settings that only its file gives; name the file in place of the flags", c.SyncName())
+		}
+	}
+	return nil
 }

@@ -14,57 +14,89 @@ type revision struct {
 	sink.Shape
 	source  change.Table
 	changes []sink.SchemaChange
+	// skipped, withheld and digest are for the table's record.
+	skipped, withheld []string
+	digest            string
 	// needsCopy says why the shape cannot be taken in place, if it cannot.
 	needsCopy string
+	// unsuited says why the settings do not suit the definition.
+	unsuited error
 }
 
 // nextShape revises a table's shape for the definition last seen. Columns keep
 // their places, dropped ones stay, and new ones go last.
 func (t *table) nextShape() revision {
-	r := revision{source: t.seen, Shape: sink.Shape{Write: t.options.Write, Key: t.seen.Key}}
-	r.Columns = slices.Clone(t.Columns)
-	if !slices.Equal(r.Key, t.Key) {
+	r := revision{source: t.seen, digest: t.digest(), Shape: sink.Shape{Write: t.options.Write}}
+	wanted := t.wantedColumns(&r)
+	if r.Key, r.unsuited = t.options.keyOf(t.seen, wanted); !slices.Equal(r.Key, t.Key) {
 		r.needsCopy = "its key has changed"
 	}
-	wanted := t.seen.Columns
+	// What is now excluded, or masked where it was not, must leave the replica.
+	old := sink.Shape{Columns: slices.DeleteFunc(slices.Clone(t.Columns), func(c sink.Column) bool {
+		return slices.Contains(t.options.Exclude, c.Name) || c.Masked != slices.Contains(t.options.Mask, c.Name) && (!c.Masked || change.IndexOf(wanted, c.Name) >= 0)
+	})}
+	r.Columns = slices.Clone(old.Columns)
 	matched := make([]bool, len(r.Columns))
 	for _, c := range wanted {
-		if slices.Contains(t.AsText, c.Name) {
+		masked := slices.Contains(t.options.Mask, c.Name)
+		if masked && c.Fill != nil {
+			c.Fill = new(newMasker(t.settings.MaskKey).maskText(c.Type, *c.Fill))
+		}
+		if masked || slices.Contains(t.AsText, c.Name) {
 			c.Type = change.Type{Kind: change.Text}
 		}
-		if i := t.predecessor(c, wanted); i >= 0 {
+		if i := t.predecessor(old, c, wanted); i >= 0 && !matched[i] && old.Columns[i].Masked == masked {
 			matched[i] = true
 			r.keep(i, c, t.Write == r.Write && r.Write != sink.Mirror)
 		} else {
-			r.Columns = append(r.Columns, sink.Column{Column: c})
+			r.Columns = append(r.Columns, sink.Column{Column: c, Masked: masked})
 		}
 	}
 	for i, kept := range matched {
 		if !kept {
-			r.drop(i, wanted)
+			r.drop(i, t.seen.Columns)
 		}
 	}
 	if t.Published {
-		r.changes = t.schemaChanges()
+		r.changes = t.schemaChanges(&r)
 	}
 	return r
 }
 
 // predecessor finds a source column among the replica's live ones: by identity
 // where there is one, else by name.
-func (t *table) predecessor(c change.Column, all []change.Column) int {
-	if c.ID != 0 && t.seen.ID == t.Source.ID {
-		if i := slices.IndexFunc(t.Columns, func(old sink.Column) bool { return !old.Dropped && old.ID == c.ID }); i >= 0 {
-			return i
-		}
-		// A name passes to a new column only if its holder is gone, as when a
-		// migration drops a column and renames another to take its place.
-		i := t.Index(c.Name)
-		if i >= 0 && slices.ContainsFunc(all, func(other change.Column) bool { return other.ID == t.Columns[i].ID }) {
-			return -1
-		}
+func (t *table) predecessor(old sink.Shape, c change.Column, all []change.Column) int {
+	byName := old.Index(c.Name)
+	if c.ID == 0 || t.seen.ID != t.Source.ID {
+		return byName
 	}
-	return t.Index(c.Name)
+	if i := slices.IndexFunc(old.Columns, func(o sink.Column) bool { return !o.Dropped && o.ID == c.ID }); i >= 0 {
+		return i
+	}
+	// A name passes to a new column only if its holder is gone.
+	if byName >= 0 && slices.ContainsFunc(all, func(other change.Column) bool { return other.ID == old.Columns[byName].ID }) {
+		return -1
+	}
+	return byName
+}
+
+// origin returns what a column was when the replica last took the table in, or nil.
+func (t *table) origin(c change.Column) *change.Column {
+	if i := slices.IndexFunc(t.Source.Columns, func(old change.Column) bool { return t.isSameColumn(old, c) }); i >= 0 {
+		return &t.Source.Columns[i]
+	}
+	return nil
+}
+
+func (t *table) isSameColumn(old, c change.Column) bool {
+	if c.ID != 0 && t.seen.ID == t.Source.ID {
+		return old.ID == c.ID
+	}
+	return old.Name == c.Name
+}
+
+func (t *table) isGone(old change.Column) bool {
+	return !slices.ContainsFunc(t.seen.Columns, func(c change.Column) bool { return t.isSameColumn(old, c) })
 }
 
 func (r *revision) keep(i int, c change.Column, keepsPast bool) {
@@ -100,31 +132,23 @@ func (r *revision) drop(i int, live []change.Column) {
 }
 
 // schemaChanges lists how the source's columns differ from those last taken in.
-func (t *table) schemaChanges() []sink.SchemaChange {
+func (t *table) schemaChanges(r *revision) []sink.SchemaChange {
 	var changes []sink.SchemaChange
 	note := func(column, kind, detail string) {
-		changes = append(changes, sink.SchemaChange{Table: t.name().String(), Column: column, Kind: kind, Detail: detail, Adopted: true})
-	}
-	same := func(a change.Column) func(change.Column) bool {
-		return func(b change.Column) bool {
-			if a.ID != 0 && t.seen.ID == t.Source.ID {
-				return a.ID == b.ID
-			}
-			return a.Name == b.Name
-		}
+		adopted := !slices.Contains(r.skipped, column) && !slices.Contains(r.withheld, column)
+		changes = append(changes, sink.SchemaChange{Table: t.name().String(), Column: column, Kind: kind, Detail: detail, Adopted: adopted})
 	}
 	for _, old := range t.Source.Columns {
-		if !slices.ContainsFunc(t.seen.Columns, same(old)) {
+		if t.isGone(old) {
 			note(old.Name, "removed", "")
 		}
 	}
 	for _, c := range t.seen.Columns {
-		i := slices.IndexFunc(t.Source.Columns, same(c))
-		if i < 0 {
+		old := t.origin(c)
+		if old == nil || t.leftOut(old.Name) && r.Index(c.Name) >= 0 {
 			note(c.Name, "added", typeName(c.Type))
 			continue
 		}
-		old := t.Source.Columns[i]
 		if old.Name != c.Name {
 			note(c.Name, "renamed", "from "+old.Name)
 		}
@@ -139,5 +163,5 @@ func typeName(t change.Type) string { return cmp.Or(t.Native, t.String()) }
 
 // onlyGrows reports whether the key and every column keep their names.
 func (r *revision) onlyGrows(from sink.Shape) bool {
-	return slices.Equal(r.Key, from.Key) && !slices.ContainsFunc(r.Columns, func(c sink.Column) bool { return c.Former != "" })
+	return r.unsuited == nil && slices.Equal(r.Key, from.Key) && !slices.ContainsFunc(r.Columns, func(c sink.Column) bool { return c.Former != "" })
 }

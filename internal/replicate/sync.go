@@ -22,6 +22,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
@@ -35,6 +37,9 @@ type Sync struct {
 	Config
 	OpenSource source.Opener
 	OpenSink   sink.Opener
+	// AsLastRun takes the tables, schema and modes that Config leaves open from
+	// the sync's last run, so that looking after a sync does not redefine it.
+	AsLastRun bool
 	// Observer may be nil.
 	Observer Observer
 }
@@ -59,6 +64,10 @@ const (
 type run struct {
 	*Sync
 	RunOptions
+	// resyncing says that a person has asked for copies, from whichever server.
+	resyncing bool
+	// reader is the sync as of its last commit, for the watch on retained log.
+	reader atomic.Pointer[source.Reader]
 	// connected says that some attempt has reached both ends.
 	connected bool
 	// commits counts commits, to tell an attempt that got somewhere.
@@ -72,13 +81,15 @@ type run struct {
 	// recopied says why tables were copied again.
 	recopied map[change.Name]string
 	// said keeps each warning from being repeated.
-	said         map[string]bool
+	said         sync.Map
 	leftInSource []string
 }
 
 type failure struct {
 	err error
 	at  time.Time
+	// retry says that a copy is to be tried at once.
+	retry bool
 }
 
 // Run catches up with the source as of now, or follows it. The result is never
@@ -91,7 +102,7 @@ func (s *Sync) Run(ctx context.Context, options RunOptions) (*Result, error) {
 func (s *Sync) newRun(options RunOptions) *run {
 	return &run{
 		Sync: s, RunOptions: options, committed: map[change.Name]TableResult{},
-		failures: map[change.Name]failure{}, recopied: map[change.Name]string{}, said: map[string]bool{},
+		failures: map[change.Name]failure{}, recopied: map[change.Name]string{},
 	}
 }
 
@@ -99,7 +110,7 @@ func (r *run) repeat(ctx context.Context) error {
 	backoff, retries := firstBackoff, 0
 	for {
 		commits := r.commits
-		err := r.attempt(ctx)
+		err := r.underCeiling(ctx, r.attempt)
 		if r.commits > commits+1 {
 			backoff, retries = firstBackoff, 0
 		}
@@ -113,7 +124,7 @@ func (r *run) repeat(ctx context.Context) error {
 			return errors.New("interrupted; the next run resumes from the last commit")
 		case errors.As(err, &tableErr) && r.failures[tableErr.Table].err == nil:
 			// A warehouse undoes the whole transaction, so the others start over.
-			r.failures[tableErr.Table] = failure{err: tableErr.Err, at: time.Now()}
+			r.blame(tableErr)
 			continue
 		case !r.mayRetry(err, retries):
 			return err
@@ -125,6 +136,16 @@ func (r *run) repeat(ctx context.Context) error {
 		}
 		backoff, retries = min(2*backoff, lastBackoff), retries+1
 	}
+}
+
+// blame gives a table that the sink refused one recopy before it counts as failed.
+func (r *run) blame(e *sink.TableError) {
+	_, recopied := r.recopied[e.Table]
+	retry := !recopied && !errors.As(e, new(*sink.UnfitError))
+	if retry {
+		r.recopied[e.Table] = e.Err.Error()
+	}
+	r.failures[e.Table] = failure{err: e.Err, at: time.Now(), retry: retry}
 }
 
 func (r *run) mayRetry(err error, retries int) bool {
@@ -143,7 +164,7 @@ func (r *run) result(err error) (*Result, error) {
 			t.Message = "copied again: " + reason
 		}
 		result.Tables = append(result.Tables, t)
-		if r.failures[name].err != nil && t.Status == sink.Stale {
+		if r.failures[name].err != nil && t.Status != sink.Live {
 			failed = append(failed, t.Name+": "+t.Message)
 		}
 	}
@@ -173,8 +194,7 @@ func (s *Sync) notice(format string, args ...any) {
 
 func (r *run) warn(p source.Problem) {
 	p.Warning = true
-	if key := p.Table.String() + p.Message; r.Observer != nil && !r.said[key] {
-		r.said[key] = true
+	if _, repeated := r.said.LoadOrStore(p.Table.String()+p.Message, true); r.Observer != nil && !repeated {
 		r.Observer.Warning(problemOf(p))
 	}
 }

@@ -13,12 +13,18 @@ import (
 // table is a replica table with what one attempt knows of it.
 type table struct {
 	*sink.Table
-	options Options
+	options  Options
+	settings *Config
+	// adopting says that the next copy takes in the columns left out so far.
+	adopting bool
 	// seen and coverage are from the last review. Table.Source and
 	// Table.Coverage are what the replica's contents rest on.
 	seen     change.Table
 	coverage source.Coverage
-	binding  *binding
+	// logged is the shape of the table's last batch, and binding that of the
+	// last one applied.
+	logged  []change.Column
+	binding *binding
 	// copy is set from the start of the table's round until it is published.
 	copy *tableCopy
 	// placed says that this attempt has checked the Target for a first copy.
@@ -42,7 +48,7 @@ func (a *attempt) loadTables() {
 		a.baseline = map[change.Name]sink.Counts{}
 	}
 	for _, record := range a.state.Tables {
-		t := &table{Table: record}
+		t := &table{Table: record, seen: record.Source}
 		a.tables[t.name()] = t
 		if first {
 			a.baseline[t.name()] = t.Counts
@@ -50,7 +56,13 @@ func (a *attempt) loadTables() {
 		if t.Status == sink.Copying || t.Status == sink.CatchingUp {
 			t.MarkStale("its last copy was interrupted")
 		}
-		if f, failed := a.failures[t.name()]; failed {
+		if a.selects(t.name()) {
+			t.options, t.settings = a.options(t.name()), &a.Config
+		}
+		if f, failed := a.failures[t.name()]; f.retry {
+			delete(a.failures, t.name())
+			a.recopy(t, f.err.Error())
+		} else if failed {
 			a.fail(t, f.err)
 		}
 	}
@@ -76,6 +88,7 @@ func (a *attempt) fail(t *table, err error) {
 	if !errors.Is(a.failures[t.name()].err, err) {
 		a.failures[t.name()] = failure{err: err, at: time.Now()}
 	}
+	t.FailedAt = a.failures[t.name()].at.UTC()
 	a.recopy(t, err.Error())
 	if a.Follow {
 		a.warn(source.Problem{Table: t.name(), Message: "table " + t.name().String() + " is stale: " + err.Error()})

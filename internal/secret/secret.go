@@ -25,6 +25,9 @@ type Value struct {
 	text *string
 }
 
+// NewValue makes a secret of a text.
+func NewValue(text string) Value { return Value{text: &text} }
+
 // Reveal returns the secret's text.
 func (v Value) Reveal() string {
 	if v.text == nil {

@@ -83,9 +83,17 @@ type Table struct {
 	Settings string `json:"settings,omitempty"`
 	// Skipped names source columns that the schema policy did not adopt.
 	Skipped []string `json:"skipped,omitempty"`
+	// Withheld names those that may be an excluded or masked one under a new name.
+	Withheld []string `json:"withheld,omitempty"`
+	// Partial says that the table began without a copy, so a change may concern
+	// a row that it never had.
+	Partial bool `json:"partial,omitempty"`
+	// Checksum is that of the last copy of a table that the log does not carry.
+	Checksum string `json:"checksum,omitempty"`
 	// AsText names columns that UnfitText has turned to text.
 	AsText   []string  `json:"asText,omitempty"`
 	CopiedAt time.Time `json:"copiedAt,omitzero"`
+	FailedAt time.Time `json:"failedAt,omitzero"`
 	Counts   Counts    `json:"-"`
 }
 
@@ -107,6 +115,8 @@ type Column struct {
 	Target string `json:"target"`
 	// Dropped means gone from the source; the replica keeps its values.
 	Dropped bool `json:"dropped,omitempty"`
+	// Masked says that the values are keyed hashes.
+	Masked bool `json:"masked,omitempty"`
 	// Former is the column's Target in the shape before, after a rename.
 	Former string `json:"-"`
 }

@@ -68,6 +68,17 @@ type Log interface {
 	Close() error
 }
 
+// Forker is a Log that can be read a second time, which is how verify tells
+// the rows that are merely in flight.
+type Forker interface {
+	// Fork returns another reader, which leaves the first alone and works beside
+	// it. It is attached in the given epoch, and can stream the tables from the
+	// checkpoint that the sink has now, or any later one. Only its Snapshot,
+	// Stream, Explain and Close are called. The coverages are as Capture would
+	// return them if it changed nothing.
+	Fork(ctx context.Context, epoch uint32, tables []change.Table) (Log, []Coverage, error)
+}
+
 // Coverage says whether the log carries a table.
 type Coverage struct {
 	// Token stays the same for as long as the log has carried the table

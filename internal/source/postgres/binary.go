@@ -24,7 +24,7 @@ const (
 var (
 	be            = binary.BigEndian
 	copySignature = []byte("PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00")
-	errMalformed  = errors.New("the server sent a malformed row")
+	errMalformed  = errors.New("the server sent a malformed message")
 )
 
 // fieldDecoder reads one type's binary form.

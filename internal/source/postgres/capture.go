@@ -56,14 +56,19 @@ func (l *log) Capture(ctx context.Context, tables []change.Table) ([]source.Cove
 	} else {
 		l.dropFirstSnapshot() // it may be older than a table's place in the publication
 	}
-	coverages, captured := make([]source.Coverage, len(tables)), map[uint32]*candidate{}
+	return l.cover(p), nil
+}
+
+// cover notes the tables that the chosen publication carries.
+func (l *log) cover(p *plan) []source.Coverage {
+	coverages, captured := make([]source.Coverage, len(p.tables)), map[uint32]*candidate{}
 	for i, c := range p.tables {
 		if coverages[i] = p.chosen.cover(c); coverages[i].Token != "" {
 			captured[c.stamp.OID] = c
 		}
 	}
 	l.captured.Store(&captured)
-	return coverages, nil
+	return coverages
 }
 
 // alterOwn makes our own publication hold the tables that it safely can, and
@@ -79,7 +84,7 @@ func (l *log) alterOwn(ctx context.Context, p *plan) (altered bool, err error) {
 		wanted := map[uint32]bool{}
 		for _, c := range p.tables {
 			if wanted[c.stamp.OID] = c.obstacle == nil; c.obstacle == nil && c.owned && p.chosen.members[c.stamp.OID] == "" {
-				statements += alter + " ADD TABLE ONLY " + quoteTable(c.Name) + ";"
+				statements += p.chosen.addStatements(c)
 			}
 		}
 		for oid := range p.chosen.members {

@@ -36,8 +36,9 @@ const sizeColumns = `
 		THEN c.relpages * 8192::bigint ELSE coalesce(pg_relation_size(c.oid), 0) END`
 
 const tablesQuery = `
-	SELECT c.oid, c.relkind::text, c.relfilenode, c.relnatts, c.relpersistence <> 'p', c.relreplident::text, coalesce(i.indexrelid, 0),
-		CASE WHEN c.relispartition THEN coalesce(pg_partition_root(c.oid)::oid, c.oid) ELSE 0::oid END,
+	SELECT c.oid, c.relkind::text, c.relfilenode, c.relnatts, c.relpersistence <> 'p', c.relreplident::text,
+		coalesce((SELECT min(oid) FROM pg_constraint WHERE conrelid = c.oid AND conindid = i.indexrelid AND contype IN ('p', 'u')), i.indexrelid, 0),
+		ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid) WHERE relid <> c.oid),
 		` + identityColumns + `,` + sizeColumns + `
 	FROM pg_class c` + identityIndex + ` WHERE c.oid = ANY($1)`
 
@@ -111,10 +112,10 @@ func (db *database) describe(ctx context.Context, conn *pgx.Conn, want func(chan
 		t     change.Table
 	)
 	err = each(ctx, conn, tablesQuery, []any{oids},
-		[]any{&s.OID, &s.Kind, &s.FileNode, &s.Attributes, &s.Unlogged, &s.Identity, &s.Index, &s.Root, &t.Key, &t.Rows, &t.Bytes}, func() {
+		[]any{&s.OID, &s.Kind, &s.FileNode, &s.Attributes, &s.Unlogged, &s.Identity, &s.Index, &s.Ancestors, &t.Key, &t.Rows, &t.Bytes}, func() {
 			d := byOID[s.OID]
 			d.stamp, d.Rows, d.Bytes = s, t.Rows, t.Bytes
-			d.ByNameOnly = s.Root != 0 || s.Kind != ordinary && s.Kind != partitioned
+			d.ByNameOnly = len(s.Ancestors) > 0 || s.Kind != ordinary && s.Kind != partitioned
 			if len(t.Key) > 0 {
 				d.Key = t.Key
 			}
@@ -154,6 +155,7 @@ func (db *database) describeColumns(ctx context.Context, conn *pgx.Conn, oids []
 		for i, use := range d.uses {
 			column, s := &d.Columns[i], &d.stamp.Columns[i]
 			column.Type, s.Type, s.Marks = types[use], db.underDomains(use).oid, db.marksOf(use.oid)
+			s.Enum = len(db.labelsOf(s.Type)) > 0
 			if s.Type == moneyOID && column.Fill != nil {
 				v := change.Vector{Type: column.Type}
 				addMoney(&v, []byte(*column.Fill))

@@ -2,7 +2,9 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -22,8 +24,8 @@ type decoder struct {
 	emit    func(change.Item) error
 
 	relations map[uint32]*relation
-	// previous is the relation of the last message, if that described one.
-	previous *relation
+	// described is the last relation described since the last change.
+	described *relation
 	// filling has the relations with a batch under way, of this many bytes.
 	filling []*relation
 	bytes   int
@@ -44,21 +46,20 @@ func newDecoder(l *log, request source.Request, from pglogrepl.LSN, emit func(ch
 }
 
 func (d *decoder) decode(ctx context.Context, offset uint64, data []byte) error {
-	kind, previous := pglogrepl.MessageType(data[0]), d.previous
-	if kind != pglogrepl.MessageTypeType {
-		d.previous = nil
-	}
+	kind := pglogrepl.MessageType(data[0])
 	if (kind == pglogrepl.MessageTypeBegin) != (d.tx == nil) {
 		return fmt.Errorf("the log has a message %q out of place", data[0])
 	}
 	switch kind {
 	case pglogrepl.MessageTypeInsert, pglogrepl.MessageTypeUpdate, pglogrepl.MessageTypeDelete:
 		return d.change(ctx, offset, data)
+	case pglogrepl.MessageTypeTruncate:
+		return d.truncate(ctx, offset, data)
 	case pglogrepl.MessageTypeType, pglogrepl.MessageTypeOrigin:
 		return nil // types are read from the catalog, and origins make no difference
 	default:
 	}
-	message, err := pglogrepl.Parse(data)
+	message, err := parse(data)
 	if err != nil {
 		return fmt.Errorf("the log has an unreadable message %q: %w", data[0], err)
 	}
@@ -73,11 +74,23 @@ func (d *decoder) decode(ctx context.Context, offset uint64, data []byte) error 
 		d.tx = nil
 		return d.reach(ctx, m.TransactionEndLSN, m.CommitTime)
 	case *pglogrepl.RelationMessage:
-		return d.describe(ctx, m, previous)
-	case *pglogrepl.TruncateMessage:
-		return d.truncate(ctx, offset, m.RelationIDs)
+		return d.describe(ctx, m)
+	}
+	return errMalformed
+}
+
+// parse reads the rare messages. The library trusts them to be whole.
+func parse(data []byte) (message pglogrepl.Message, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errMalformed
+		}
+	}()
+	switch pglogrepl.MessageType(data[0]) {
+	case pglogrepl.MessageTypeBegin, pglogrepl.MessageTypeCommit, pglogrepl.MessageTypeRelation:
+		return pglogrepl.Parse(data)
 	default:
-		return fmt.Errorf("the log has a message %q that Millrace does not know", data[0])
+		return nil, errors.New("this version of Millrace does not know its kind")
 	}
 }
 
@@ -118,6 +131,9 @@ func (d *decoder) flush(ctx context.Context) error {
 		r.batch, r.expected = nil, batch.After.Sizes()
 		d.resolve(r)
 		batch.Table = r.name
+		if err := d.checkLabels(ctx, r, batch); err != nil {
+			return err
+		}
 		item, err := d.log.addGenerated(ctx, r, batch)
 		if err == nil {
 			err = d.emit(item)
@@ -151,6 +167,12 @@ func (d *decoder) change(ctx context.Context, offset uint64, data []byte) error 
 		return errMalformed
 	}
 	r, err := d.relation(be.Uint32(data[1:]))
+	// Before a partition's first change, the server describes the root and then
+	// the partition itself.
+	if err == nil && d.described != nil && d.described != r {
+		err = d.checkPartition(ctx, r, d.described)
+	}
+	d.described = nil
 	if err != nil || !r.wanted {
 		return err
 	}
@@ -167,9 +189,14 @@ func (d *decoder) change(ctx context.Context, offset uint64, data []byte) error 
 	return nil
 }
 
-func (d *decoder) truncate(ctx context.Context, offset uint64, oids []uint32) error {
-	for _, oid := range oids {
-		r, err := d.relation(oid)
+func (d *decoder) truncate(ctx context.Context, offset uint64, data []byte) error {
+	const header, oidSize = 6, 4 // the kind, the count and the options
+	if len(data) < header || len(data)-header != oidSize*int(be.Uint32(data[1:])) {
+		return errMalformed
+	}
+	d.described = nil
+	for oid := range slices.Chunk(data[header:], oidSize) {
+		r, err := d.relation(be.Uint32(oid))
 		if err == nil && r.wanted {
 			err = d.interject(ctx, change.Truncate{Table: r.name, Origin: d.origin(offset)})
 		}

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,11 @@ const generatorQuery = `
 		CASE WHEN a.attgenerated = '' THEN '' ELSE pg_get_expr(d.adbin, d.adrelid) END
 	FROM pg_attribute a LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 	WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`
+
+const ownExpressionsQuery = `
+	SELECT count(DISTINCT (a.attname, pg_get_expr(d.adbin, d.adrelid))) > count(DISTINCT a.attname)
+	FROM pg_partition_tree($1::oid) t JOIN pg_attribute a ON a.attrelid = t.relid AND a.attgenerated <> '' AND NOT a.attisdropped
+	JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum`
 
 // addGenerated returns the batch with its generated columns, or a Doubt.
 func (l *log) addGenerated(ctx context.Context, r *relation, batch *change.Batch) (change.Item, error) {
@@ -60,6 +66,13 @@ func (db *database) newGenerator(ctx context.Context, r *relation) (*generator, 
 			g.expressions = append(g.expressions, asText(fmt.Sprintf("CAST(%s AS %s)", expression, declared)))
 		}
 	})
+	var differs bool
+	if err == nil && r.isPartitioned() {
+		err = db.row(ctx, ownExpressionsQuery, []any{r.oid}, &differs)
+	}
+	if differs {
+		err = errors.New("a partition has an expression of its own")
+	}
 	return g, err
 }
 
@@ -132,7 +145,9 @@ func (g *generator) evaluate(ctx context.Context, db *database, batch *change.Ba
 		inputs = append(inputs, "("+value+")"+g.collations[c.Name]+" AS "+name)
 	}
 	from := fmt.Sprintf("unnest(%s) WITH ORDINALITY u(%s, place)", strings.Join(arrays, ", "), strings.Join(aliases, ", "))
-	if lookUp {
+	if lookUp && len(key) == 0 {
+		return nil, errors.New("the log has left out a value, and there is no key to find it by")
+	} else if lookUp {
 		only := "ONLY "
 		if g.table.stamp.Kind == partitioned {
 			only = ""

@@ -21,22 +21,32 @@ type publication struct {
 	oid  uint32
 	// complete says that it publishes inserts, updates, deletes and truncates.
 	complete, viaRoot bool
-	// members has a token for each table that it publishes whole.
+	// members has a token for each of its tables, which is empty if rows or
+	// columns are filtered out.
 	members map[uint32]string
 }
 
 // A token has the ids of the catalog rows that make a table a member, so it
-// differs after any break. Without a row of its own, a table may have been
-// unlogged for a while, which shows in its file.
+// differs after any break. Without a row of its own, a table is a member by its
+// schema or an ancestor, and may have left either for a while; or it may have
+// been unlogged, which shows in its file.
 const publicationsQuery = `
+	WITH schemas AS (%s)
 	SELECT p.pubname, p.oid, p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate, p.pubviaroot,
 		coalesce(array_agg(m.oid) FILTER (WHERE m.oid IS NOT NULL), '{}'),
-		coalesce(array_agg(p.oid || ':' || p.xmin || ':' || m.token) FILTER (WHERE m.oid IS NOT NULL), '{}')
+		coalesce(array_agg(coalesce(p.oid || ':' || p.xmin || ':' || m.token, '')) FILTER (WHERE m.oid IS NOT NULL), '{}')
 	FROM pg_publication p LEFT JOIN LATERAL (
-		SELECT r.prrelid AS oid, r.oid::text AS token FROM pg_publication_rel r
-		WHERE r.prpubid = p.oid AND coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NULL
+		SELECT r.prrelid AS oid, CASE WHEN coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NULL THEN r.oid::text END AS token
+		FROM pg_publication_rel r WHERE r.prpubid = p.oid
 		UNION ALL
-		SELECT c.oid, 'file ' || c.relfilenode FROM pg_get_publication_tables(p.pubname::text) t JOIN pg_class c ON c.oid = t.relid
+		SELECT c.oid, 'file ' || c.relfilenode || array_to_string(ARRAY(
+			SELECT concat(' ', r.oid, '/', s.oid, '/', d.xmin, '/', i.xmin)
+			FROM (SELECT c.oid UNION SELECT relid FROM pg_partition_ancestors(c.oid)) line
+			JOIN pg_depend d ON d.classid = 'pg_class'::regclass AND d.objid = line.oid AND d.refclassid = 'pg_namespace'::regclass
+			LEFT JOIN pg_inherits i ON i.inhrelid = line.oid AND c.relispartition
+			LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = line.oid
+			LEFT JOIN schemas s ON s.pnpubid = p.oid AND s.pnnspid = d.refobjid ORDER BY line.oid), '')
+		FROM pg_get_publication_tables(p.pubname::text) t JOIN pg_class c ON c.oid = t.relid
 		WHERE p.pubname !~ '` + ownNames + `' AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE r.prpubid = p.oid AND r.prrelid = c.oid)
 	) m ON TRUE
 	WHERE p.pubname = $1 OR p.pubname !~ '` + ownNames + `'
@@ -48,7 +58,11 @@ func (l *log) publications(ctx context.Context) (all []*publication, err error) 
 		oids   []uint32
 		tokens []string
 	)
-	err = l.db.each(ctx, publicationsQuery, []any{l.name},
+	schemas := "TABLE pg_publication_namespace"
+	if l.db.major < 15 {
+		schemas = "SELECT 0::oid AS oid, 0::oid AS pnpubid, 0::oid AS pnnspid"
+	}
+	err = l.db.each(ctx, fmt.Sprintf(publicationsQuery, schemas), []any{l.name},
 		[]any{&p.name, &p.oid, &p.complete, &p.viaRoot, &oids, &tokens}, func() {
 			found := p
 			found.members = make(map[uint32]string, len(oids))
@@ -96,7 +110,7 @@ func (c *candidate) findObstacle(selected map[uint32]bool) *source.Problem {
 		return c.notLogged("is no table that the log carries", "-- Give "+comment(table)+" the setting mode: full.")
 	case s.Unlogged:
 		return c.notLogged("is unlogged", "ALTER TABLE "+table+" SET LOGGED;")
-	case selected[s.Root]:
+	case slices.ContainsFunc(s.Ancestors, func(oid uint32) bool { return selected[oid] }):
 		return c.notLogged("is a partition of another selected table", "-- Leave "+comment(table)+" out, or give it the setting mode: full.")
 	case s.Identity != fullIdentity && (s.Identity == "n" || len(c.Key) == 0):
 		return c.notLogged("has no primary key or replica identity that the log can use",
@@ -167,7 +181,7 @@ func (l *log) choose(all []*publication, p *plan) (best *publication) {
 				carried++
 			}
 		}
-		if carried > most || best == nil && pub.name == adminPublication {
+		if carried > most || carried == most && pub.name == adminPublication {
 			best, most = pub, carried
 		}
 	}
@@ -183,13 +197,27 @@ func (pub *publication) cover(c *candidate) source.Coverage {
 	case c.stamp.Kind == partitioned && !pub.viaRoot:
 		problem = c.notLogged("is partitioned, and publication "+pub.name+" does not publish by the root", alter+" SET (publish_via_partition_root = true);")
 	case pub.members[c.stamp.OID] == "":
-		problem = c.notLogged("is not in publication "+pub.name+" with all its rows and columns", alter+" ADD TABLE ONLY "+quoteTable(c.Name)+";")
-	case pub.viaRoot && pub.members[c.stamp.Root] != "":
+		problem = c.notLogged("is not in publication "+pub.name+" with all its rows and columns", pub.addStatements(c))
+	case pub.viaRoot && slices.ContainsFunc(c.stamp.Ancestors, pub.has):
 		problem = c.notLogged("is a partition that the log names by its root", "-- Select the partitioned table in place of "+comment(quoteTable(c.Name))+".")
 	default:
 		return source.Coverage{Token: pub.members[c.stamp.OID]}
 	}
 	return source.Coverage{Problem: *problem}
+}
+
+func (pub *publication) has(oid uint32) bool {
+	_, listed := pub.members[oid]
+	return listed
+}
+
+// addStatements publish a table whole. Only leaving rids it of a filter.
+func (pub *publication) addStatements(c *candidate) string {
+	alter, table := "ALTER PUBLICATION "+quote(pub.name), " TABLE ONLY "+quoteTable(c.Name)+";"
+	if pub.has(c.stamp.OID) {
+		return lines(alter+" DROP"+table, alter+" ADD"+table)
+	}
+	return alter + " ADD" + table
 }
 
 func (p *plan) createStatement(name string) string {

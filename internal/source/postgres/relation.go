@@ -19,6 +19,8 @@ type relation struct {
 	identity []string
 	inImage  []bool
 	isMoney  []bool
+	// enums has the type of each column that is an enum, by position.
+	enums map[int]uint32
 
 	// name, wanted and table follow from the captured tables as of resolvedBy.
 	name       change.Name
@@ -49,16 +51,10 @@ func (d *decoder) resolve(r *relation) {
 	r.wanted = (r.table != nil || known >= 0) && d.request.Wants(r.name)
 }
 
-// describe takes a Relation message. For a partition, the server describes the
-// root and then the partition itself.
-func (d *decoder) describe(ctx context.Context, m *pglogrepl.RelationMessage, previous *relation) error {
-	r := &relation{oid: m.RelationID, logged: change.Name{Schema: m.Namespace, Table: m.RelationName}}
+// describe takes a Relation message.
+func (d *decoder) describe(ctx context.Context, m *pglogrepl.RelationMessage) error {
+	r := &relation{oid: m.RelationID, logged: change.Name{Schema: m.Namespace, Table: m.RelationName}, enums: map[int]uint32{}}
 	d.resolve(r)
-	if previous != nil && previous.isPartitioned() && r.table == nil {
-		if err := d.checkPartition(ctx, previous, r.oid); err != nil {
-			return err
-		}
-	}
 	if err := d.log.db.describeLogged(ctx, r, m); err != nil {
 		return err
 	}
@@ -67,27 +63,11 @@ func (d *decoder) describe(ctx context.Context, m *pglogrepl.RelationMessage, pr
 			return err
 		}
 	}
-	d.relations[r.oid], d.previous = r, r
+	d.relations[r.oid], d.described = r, r
 	return nil
 }
 
 func (r *relation) isPartitioned() bool { return r.table != nil && r.table.stamp.Kind == partitioned }
-
-// checkPartition catches a partition that has come and gone between two looks
-// at the catalog, and taken its rows with it.
-func (d *decoder) checkPartition(ctx context.Context, root *relation, oid uint32) error {
-	if !root.wanted || root.table.stamp.hasPartition(oid) {
-		return nil
-	}
-	var attached bool
-	if err := d.log.db.row(ctx, "SELECT EXISTS (SELECT FROM pg_partition_ancestors($1::oid) WHERE relid = $2::oid)", []any{oid, root.oid}, &attached); err != nil {
-		return err
-	}
-	if attached {
-		return d.interject(ctx, change.Altered{})
-	}
-	return d.interject(ctx, change.Doubt{Table: root.name, Order: d.tx.Order, Reason: "a partition was detached or dropped"})
-}
 
 func (db *database) describeLogged(ctx context.Context, r *relation, m *pglogrepl.RelationMessage) error {
 	// A root's identity says nothing of its partitions', which have the key at least.
@@ -107,6 +87,9 @@ func (db *database) describeLogged(ctx context.Context, r *relation, m *pglogrep
 			inImage := full || c.Flags&1 != 0 && (!byKey || slices.Contains(r.table.Key, c.Name))
 			if inImage && !full {
 				r.identity = append(r.identity, c.Name)
+			}
+			if len(db.labelsOf(use.oid)) > 0 {
+				r.enums[len(r.columns)] = use.oid
 			}
 			r.columns = append(r.columns, change.Column{Name: c.Name, Type: db.plainType(use)})
 			r.inImage, r.isMoney = append(r.inImage, inImage), append(r.isMoney, use.oid == moneyOID)

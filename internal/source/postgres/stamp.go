@@ -20,10 +20,11 @@ type stamp struct {
 	Attributes int    `json:"attributes"`
 	Unlogged   bool   `json:"unlogged,omitempty"`
 	Identity   string `json:"identity"` // pg_class.relreplident
-	// Index is the index that identifies rows, if one does.
+	// Index is the index that identifies rows, or else its constraint, which
+	// outlasts a REINDEX.
 	Index uint32 `json:"index,omitempty"`
-	// Root is the topmost partitioned table above a partition.
-	Root       uint32           `json:"root,omitempty"`
+	// Ancestors are the partitioned tables above a partition.
+	Ancestors  []uint32         `json:"ancestors,omitempty"`
 	Columns    []columnStamp    `json:"columns"`
 	Partitions []partitionStamp `json:"partitions,omitempty"`
 }
@@ -34,10 +35,17 @@ type columnStamp struct {
 	// Type is the type under any domains.
 	Type uint32 `json:"type"`
 	Xmin string `json:"xmin"`
-	// Generated is a digest of a generated column's expression.
-	Generated string   `json:"generated,omitempty"`
-	Marks     []string `json:"marks,omitempty"`
+	// Generated is the id of a generated column's expression.
+	Generated string `json:"generated,omitempty"`
+	// Marks are those of its type and the type's parts.
+	Marks []string `json:"marks,omitempty"`
+	// Enum says that each value is one label, which the decoder checks.
+	Enum bool `json:"enum,omitempty"`
 }
+
+// hidesLabels reports whether the column's values may hold labels or fields
+// that were renamed after the log had them, and before we first saw them.
+func (c columnStamp) hidesLabels(known []string) bool { return len(c.Marks) > len(known) && !c.Enum }
 
 type partitionStamp struct {
 	OID      uint32 `json:"oid"`
@@ -89,6 +97,8 @@ func (l *log) Explain(before, now change.Table) string {
 		return "the table was replaced by another of the same name"
 	case !slices.Equal(before.Key, now.Key):
 		return "its key has changed"
+	case was.Index != is.Index:
+		return "its key was dropped and made again, so it may have repeated meanwhile"
 	}
 	if reason := explainPartitions(was, is); reason != "" {
 		return reason
@@ -105,7 +115,7 @@ func (l *log) Explain(before, now change.Table) string {
 			if reason := explainColumn(was.Columns[i], c, before, now); reason != "" {
 				return reason
 			}
-		case c.Generated != "" || is.Kind == partitioned:
+		case c.Generated != "" || is.Kind == partitioned || c.hidesLabels(nil):
 			return "column " + c.Name + " was added with values that the log does not have"
 		default:
 			added++
@@ -127,7 +137,7 @@ func explainColumn(was, is columnStamp, before, now change.Table) string {
 		return "the type of column " + is.Name + " has changed"
 	case was.Generated != is.Generated:
 		return "the expression of column " + is.Name + " has changed"
-	case slices.ContainsFunc(was.Marks, func(mark string) bool { return !slices.Contains(is.Marks, mark) }):
+	case is.hidesLabels(was.Marks), slices.ContainsFunc(was.Marks, func(mark string) bool { return !slices.Contains(is.Marks, mark) }):
 		return "the labels or fields of column " + is.Name + "'s type have changed"
 	}
 	return ""

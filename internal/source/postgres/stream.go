@@ -57,6 +57,9 @@ func (l *log) Stream(ctx context.Context, request source.Request, emit func(chan
 	if err != nil {
 		return err
 	}
+	if _, err := l.idleSlot(ctx); err != nil {
+		return err
+	}
 	socket := new(patientReader)
 	conn, err := l.connectReplication(ctx, func(r io.Reader) io.Reader {
 		socket.Reader = r
@@ -83,9 +86,6 @@ func (l *log) Stream(ctx context.Context, request source.Request, emit func(chan
 }
 
 func (l *log) startReplication(ctx context.Context, conn *pgx.Conn, from pglogrepl.LSN) error {
-	if _, err := l.idleSlot(ctx); err != nil {
-		return err
-	}
 	// Protocol 1 sends only committed transactions, so a large one spills on the
 	// server. Values come as text: binary has no fallback for a type.
 	return pgwire.Classify(pglogrepl.StartReplication(ctx, conn.PgConn(), l.name, from, pglogrepl.StartReplicationOptions{

@@ -42,6 +42,8 @@ type pgType struct {
 	// marks change when the text of stored values does: one for each label of
 	// an enum, or one for all fields of a composite.
 	marks []string
+	// labels are an enum's, sorted.
+	labels []string
 }
 
 const typesQuery = `
@@ -57,7 +59,8 @@ const typesQuery = `
 	SELECT t.oid, t.typbasetype, CASE WHEN t.typinput = 'array_in'::regproc THEN t.typelem ELSE 0::oid END, t.typtypmod, d.parts,
 		ARRAY(SELECT e.oid || ':' || e.xmin FROM pg_enum e WHERE enumtypid = t.oid ORDER BY e.oid)
 		|| ARRAY(SELECT t.oid || ':' || string_agg(attnum || '=' || atttypid, ',' ORDER BY attnum)
-			FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 HAVING count(*) > 0)
+			FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 HAVING count(*) > 0),
+		ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid)
 	FROM used JOIN pg_type t USING (oid) JOIN direct d USING (oid)`
 
 // loadTypes refreshes some types and their parts. The caller holds db.mu.
@@ -67,7 +70,8 @@ func (db *database) loadTypes(ctx context.Context, conn *pgx.Conn, oids []uint32
 		t   pgType
 	)
 	slices.Sort(oids)
-	return each(ctx, conn, typesQuery, []any{slices.Compact(oids)}, []any{&oid, &t.base, &t.element, &t.typmod, &t.parts, &t.marks}, func() {
+	return each(ctx, conn, typesQuery, []any{slices.Compact(oids)}, []any{&oid, &t.base, &t.element, &t.typmod, &t.parts, &t.marks, &t.labels}, func() {
+		slices.Sort(t.labels)
 		loaded := t
 		db.types[oid] = &loaded
 	})
@@ -145,6 +149,13 @@ func (db *database) resolveTypes(ctx context.Context, conn *pgx.Conn, uses map[t
 		_, brackets := db.builtIn(use)
 		t.Native, t.Vendor = names[i]+brackets, vendor
 		uses[use] = t
+	}
+	return nil
+}
+
+func (db *database) labelsOf(oid uint32) []string {
+	if t := db.types[oid]; t != nil {
+		return t.labels
 	}
 	return nil
 }

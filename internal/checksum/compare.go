@@ -1,0 +1,162 @@
+package checksum
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/change"
+)
+
+const (
+	rangeBits = 16
+	// examinedRows caps the rows of the ranges that are read a second time.
+	examinedRows = 400_000
+	// keyLength caps the text that names a row.
+	keyLength = 200
+)
+
+// Side reads one side's rows. It may be called twice, must then give the same
+// rows, and may call emit from several goroutines.
+type Side func(ctx context.Context, emit func(change.Rows)) error
+
+// Comparison is a table on two sides, which have the same columns.
+type Comparison struct {
+	Source, Replica Side
+	Columns         []change.Column
+	Key             []int
+	// Skip tells the keys that are not to be compared. It may be nil.
+	Skip func(key Hash) bool
+}
+
+// Outcome is how two sides compare.
+type Outcome struct {
+	// Source and Replica cover all rows, skipped ones too.
+	Source, Replica Sum
+	// Differences is in order of key. If Partial is set, there are more.
+	Differences []Difference
+	Partial     bool
+}
+
+// Difference is a key whose rows differ.
+type Difference struct {
+	Key string `json:"key"`
+	// Kind is "missing" from the replica, "extra" in it, or "changed".
+	Kind string `json:"kind"`
+}
+
+const (
+	sourceSide = iota
+	replicaSide
+)
+
+func rangeOf(key Hash) int { return int(key.Hi >> (64 - rangeBits)) }
+
+// scan visits both sides' rows at once, one slice at a time.
+func (c *Comparison) scan(ctx context.Context, visit func(side int, key, row Hash, rows change.Rows, i int)) error {
+	var mu sync.Mutex
+	sides, ctx := errgroup.WithContext(ctx)
+	for side, read := range []Side{sourceSide: c.Source, replicaSide: c.Replica} {
+		sides.Go(func() error {
+			return read(ctx, func(rows change.Rows) {
+				hasher, hashes := Hasher{Key: c.Key}, make([][2]Hash, rows.Len())
+				for i := range hashes {
+					hashes[i][0], hashes[i][1] = hasher.Row(rows, i)
+				}
+				mu.Lock()
+				defer mu.Unlock()
+				for i, h := range hashes {
+					visit(side, h[0], h[1], rows, i)
+				}
+			})
+		})
+	}
+	return sides.Wait()
+}
+
+func (c *Comparison) skips(key Hash) bool { return c.Skip != nil && c.Skip(key) }
+
+// Run compares the two sides.
+func (c *Comparison) Run(ctx context.Context) (outcome Outcome, err error) {
+	ranges := map[int]*[2]Sum{}
+	totals := [2]*Sum{&outcome.Source, &outcome.Replica}
+	err = c.scan(ctx, func(side int, key, row Hash, _ change.Rows, _ int) {
+		if totals[side].Add(row); c.skips(key) {
+			return
+		}
+		sums := ranges[rangeOf(key)]
+		if sums == nil {
+			sums = new([2]Sum)
+			ranges[rangeOf(key)] = sums
+		}
+		sums[side].Add(row)
+	})
+	examined, budget := map[int]bool{}, int64(examinedRows)
+	for _, r := range slices.Sorted(maps.Keys(ranges)) {
+		switch sums := ranges[r]; {
+		case sums[sourceSide] == sums[replicaSide]:
+		case budget > 0:
+			examined[r], budget = true, budget-max(sums[sourceSide].Count, sums[replicaSide].Count)
+		default:
+			outcome.Partial = true
+		}
+	}
+	if err == nil && len(examined) > 0 {
+		outcome.Differences, err = c.examine(ctx, examined)
+	}
+	return outcome, err
+}
+
+func (c *Comparison) examine(ctx context.Context, ranges map[int]bool) ([]Difference, error) {
+	type entry struct {
+		name string
+		sums [2]Sum
+	}
+	entries := map[Hash]*entry{}
+	err := c.scan(ctx, func(side int, key, row Hash, rows change.Rows, i int) {
+		if !ranges[rangeOf(key)] || c.skips(key) {
+			return
+		}
+		if entries[key] == nil {
+			entries[key] = &entry{name: c.name(rows, i)}
+		}
+		entries[key].sums[side].Add(row)
+	})
+	var differences []Difference
+	for _, e := range entries {
+		if source, replica := e.sums[sourceSide], e.sums[replicaSide]; source != replica {
+			kind := [...]string{"extra", "changed", "missing"}[cmp.Compare(source.Count, replica.Count)+1]
+			differences = append(differences, Difference{Key: e.name, Kind: kind})
+		}
+	}
+	// Shorter first, which puts integer keys in their order.
+	slices.SortFunc(differences, func(a, b Difference) int {
+		return cmp.Or(cmp.Compare(len(a.Key), len(b.Key)), cmp.Compare(a.Key, b.Key))
+	})
+	return differences, err
+}
+
+// name is a row's key as in "id=7, line=2".
+func (c *Comparison) name(rows change.Rows, i int) string {
+	var parts []string
+	add := func(column int) {
+		text := "NULL"
+		if rows[column].States[i] != change.Null {
+			text = rows[column].Text(i)
+		}
+		parts = append(parts, c.Columns[column].Name+"="+text[:min(len(text), keyLength)])
+	}
+	for _, column := range c.Key {
+		add(column)
+	}
+	for column := 0; len(c.Key) == 0 && column < len(rows); column++ {
+		add(column)
+	}
+	name := strings.Join(parts, ", ")
+	return strings.Clone(strings.ToValidUTF8(name[:min(len(name), keyLength)], "?"))
+}
