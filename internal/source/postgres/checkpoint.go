@@ -22,7 +22,8 @@ type checkpoint struct {
 	Publication    string `json:"publication"`
 	PublicationOID uint32 `json:"publicationOid"`
 	// LSN is where decoding resumes: past every commit that was delivered.
-	LSN pglogrepl.LSN `json:"lsn"`
+	LSN       pglogrepl.LSN `json:"lsn"`
+	Sightings []sighting    `json:"sightings,omitempty"`
 }
 
 // lineage says whose log a position is in.
@@ -43,8 +44,8 @@ func readCheckpoint(stored change.Checkpoint) (checkpoint, error) {
 	return c, nil
 }
 
-func (c checkpoint) at(lsn pglogrepl.LSN) change.Checkpoint {
-	c.LSN = lsn
+func (c checkpoint) at(lsn pglogrepl.LSN, sightings []sighting) change.Checkpoint {
+	c.LSN, c.Sightings = lsn, sightings
 	encoded, _ := json.Marshal(c) // plain data always encodes
 	return change.Checkpoint(encoded)
 }

@@ -26,6 +26,7 @@ type decoder struct {
 	relations map[uint32]*relation
 	// described is the last relation described since the last change.
 	described *relation
+	sightings []sighting
 	// filling has the relations with a batch under way, of this many bytes.
 	filling []*relation
 	bytes   int
@@ -33,6 +34,8 @@ type decoder struct {
 	// tx is the open transaction, which has had seq changes.
 	tx  *change.Tx
 	seq uint64
+	// latest is the order of the last transaction begun.
+	latest change.Order
 	// position and time are where the last whole transaction ended.
 	position pglogrepl.LSN
 	time     time.Time
@@ -41,8 +44,11 @@ type decoder struct {
 	undelivered, overdue bool
 }
 
-func newDecoder(l *log, request source.Request, from pglogrepl.LSN, emit func(change.Item) error) *decoder {
-	return &decoder{log: l, request: request, emit: emit, relations: map[uint32]*relation{}, position: from}
+func newDecoder(l *log, request source.Request, from checkpoint, emit func(change.Item) error) *decoder {
+	return &decoder{
+		log: l, request: request, emit: emit, relations: map[uint32]*relation{},
+		position: from.LSN, latest: l.order(from.LSN), sightings: from.Sightings,
+	}
 }
 
 func (d *decoder) decode(ctx context.Context, offset uint64, data []byte) error {
@@ -67,6 +73,7 @@ func (d *decoder) decode(ctx context.Context, offset uint64, data []byte) error 
 	case *pglogrepl.BeginMessage:
 		if order := d.log.order(m.FinalLSN); d.request.Until == "" || order < d.request.Until {
 			d.tx, d.seq = &change.Tx{Order: order, Time: m.CommitTime.UTC(), ID: strconv.FormatUint(uint64(m.Xid), 10)}, 0
+			d.latest = order
 			return nil
 		}
 		return d.reach(ctx, m.FinalLSN, m.CommitTime)
@@ -120,8 +127,11 @@ func (d *decoder) deliver(ctx context.Context) error {
 	if err := d.flush(ctx); err != nil {
 		return err
 	}
+	if err := d.checkSightings(ctx); err != nil {
+		return err
+	}
 	d.undelivered, d.overdue = false, false
-	return d.emit(d.log.commitAt(d.position, d.time))
+	return d.emit(d.log.commitAt(d.position, d.time, d.sightings...))
 }
 
 // flush passes on the batches under way.

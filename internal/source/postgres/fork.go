@@ -56,7 +56,7 @@ func (f *fork) Stream(ctx context.Context, request source.Request, emit func(cha
 		err = f.startReplication(ctx, f.conn, from.LSN)
 	}
 	if err == nil {
-		err = f.receive(ctx, f.conn.PgConn(), newDecoder(f.log, request, from.LSN, emit))
+		err = f.receive(ctx, f.conn.PgConn(), newDecoder(f.log, request, from, emit))
 	}
 	if errors.Is(err, errArrived) {
 		return nil

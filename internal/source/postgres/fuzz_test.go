@@ -101,7 +101,7 @@ func FuzzLogMessage(f *testing.F) {
 		for i, typeOID := range oids {
 			r.inImage, r.isMoney = append(r.inImage, i > 0), append(r.isMoney, typeOID == moneyOID)
 		}
-		d := newDecoder(new(log), source.Request{}, 0, func(item change.Item) error {
+		d := newDecoder(new(log), source.Request{}, checkpoint{}, func(item change.Item) error {
 			if batch, ok := item.(*change.Batch); ok {
 				requireWhole(t, batch.After, 1)
 				requireWhole(t, batch.Before, int(batch.Changes[0].Old)+1)

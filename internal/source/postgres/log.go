@@ -73,8 +73,8 @@ func (l *log) displayName() string {
 
 func (l *log) order(lsn pglogrepl.LSN) change.Order { return change.NewOrder(l.epoch, uint64(lsn)) }
 
-func (l *log) commitAt(lsn pglogrepl.LSN, at time.Time) change.Commit {
-	return change.Commit{Checkpoint: l.base.at(lsn), Next: l.order(lsn), Time: at.UTC()}
+func (l *log) commitAt(lsn pglogrepl.LSN, at time.Time, sightings ...sighting) change.Commit {
+	return change.Commit{Checkpoint: l.base.at(lsn, sightings), Next: l.order(lsn), Time: at.UTC()}
 }
 
 func (l *log) connectReplication(ctx context.Context, reader func(io.Reader) io.Reader) (*pgx.Conn, error) {
@@ -100,7 +100,7 @@ func (l *log) Attach(ctx context.Context, from change.Checkpoint, epoch uint32) 
 		}
 		if start.Gap == "" {
 			l.epoch, l.acknowledged = epoch, s.confirmed
-			return source.Start{Commit: l.commitAt(c.LSN, time.Time{}), Epoch: epoch}, nil
+			return source.Start{Commit: l.commitAt(c.LSN, time.Time{}, c.Sightings...), Epoch: epoch}, nil
 		}
 	}
 	if err := l.dropSlot(ctx); err != nil {

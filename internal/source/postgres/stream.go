@@ -70,7 +70,7 @@ func (l *log) Stream(ctx context.Context, request source.Request, emit func(chan
 	}
 	if err = l.startReplication(ctx, conn, from.LSN); err == nil {
 		socket.streaming = true
-		err = l.receive(ctx, conn.PgConn(), newDecoder(l, request, from.LSN, emit))
+		err = l.receive(ctx, conn.PgConn(), newDecoder(l, request, from, emit))
 	}
 	_ = conn.PgConn().Conn().Close() // the driver no longer knows the connection's state
 	switch code := pgwire.Code(err); {
