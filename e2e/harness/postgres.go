@@ -41,7 +41,7 @@ func (db Postgres) ExecIn(schema string, scripts ...string) {
 // Query implements Database. It prints values alike whatever the database has set.
 func (db Postgres) Query(query string) ([][]string, error) {
 	return db.Server.Query(context.Background(), db.Name, `SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET TimeZone = UTC;
-		SET bytea_output = hex; SET extra_float_digits = 1; SET client_encoding = UTF8; SET search_path = pg_catalog; SET jit = off;`+query)
+		SET bytea_output = hex; SET extra_float_digits = 1; SET search_path = pg_catalog; SET jit = off;`+query)
 }
 
 // A numeric is a decimal if it is declared with at most 38 digits.

@@ -138,7 +138,7 @@ type Outcome struct {
 const Killed = -1
 
 func (o Outcome) String() string {
-	return fmt.Sprintf("%.300q gave status %d\n%.20000s\n%.2000s", o.Args, o.Status, o.Stderr, o.Stdout)
+	return fmt.Sprintf("%.300q gave status %d\n%.10000s\n%.1500s", o.Args, o.Status, o.Stderr, o.Stdout)
 }
 
 // Require fails the test unless the status is as given, and standard error has
