@@ -36,6 +36,14 @@ type Dialect struct {
 	// Replace returns the statements that replace a table, or create it,
 	// with a query's result. They run in one transaction.
 	Replace func(table, query string) []string
+	// JSONField is a member of a JSON object as a type, or NULL. The member is
+	// the value's text form, as a number or a string.
+	JSONField func(object, name string, t change.Type) string
+	// BeginSnapshot begins a transaction that reads as of one commit, where
+	// BEGIN does not.
+	BeginSnapshot string
+	// Savepoints means that a transaction can return to one after an error.
+	Savepoints bool
 	// RowID is the pseudo-column that tells equal rows apart.
 	RowID string
 	// SystemColumns are names that a table's own columns must avoid.

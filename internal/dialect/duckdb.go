@@ -35,6 +35,7 @@ var DuckDB = &Dialect{
 	Replace: func(table, query string) []string {
 		return []string{"CREATE OR REPLACE TABLE " + table + " AS\n" + query}
 	},
+	JSONField:        duckDBField,
 	RowID:            "rowid",
 	SystemColumns:    []string{"rowid"},
 	ViewsBindByName:  true,
@@ -102,6 +103,21 @@ func duckDBText(v *change.Vector, row int) string {
 	default:
 		return v.Text(row)
 	}
+}
+
+func duckDBField(object, name string, t change.Type) string {
+	pointer := "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(name)
+	text := "json_extract_string(" + object + ", " + duckDBLiteral(pointer) + ")"
+	switch t.Kind {
+	case change.Bytes:
+		return "unhex(substr(" + text + ", 3))"
+	case change.Date, change.Timestamp, change.TimestampTZ:
+		text = "regexp_replace(" + text + `, '^(\S+)(.*) BC$', '\1 (BC)\2')`
+	case change.Interval:
+		text = "replace(" + text + ", '+', '')"
+	default:
+	}
+	return "CAST(" + text + " AS " + duckDBType(t) + ")"
 }
 
 func duckDBUnfit(v *change.Vector, report func(row int, reason string)) {

@@ -20,6 +20,8 @@ type history struct {
 	model model
 	table *sink.Table
 	keyed bool
+	// chosenKey says that the key is the user's, not the source's.
+	chosenKey bool
 	// fullImages says that old images have all columns, not only the key.
 	fullImages bool
 	source     []values
@@ -40,13 +42,13 @@ func runModels(t *testing.T, empty func(*testing.T) Target) {
 				if seed%3 == 1 {
 					h.crowd()
 				}
-				h.run(c.mode, seed%2 == 1)
+				h.run(c.mode, seed%2 == 1, seed%3 != 1)
 			})
 		}
 	}
 }
 
-func (h *history) run(mode sink.WriteMode, composite bool) {
+func (h *history) run(mode sink.WriteMode, composite, chosenKey bool) {
 	shape := sink.Shape{Write: mode, Columns: []sink.Column{column("a", intType), column("k", intType), column("b", textType), column("j", textType)}}
 	h.model = model{mode: mode}
 	switch {
@@ -56,6 +58,7 @@ func (h *history) run(mode sink.WriteMode, composite bool) {
 		shape.Key, h.model.key = []string{"k"}, []int{1}
 	}
 	h.table = h.place("t")
+	h.chosenKey = chosenKey
 	h.copyAs(shape)
 	h.target.Exec(`CREATE VIEW replica.v AS SELECT _mr_loaded_at FROM replica.t`)
 	const commits = 16
@@ -218,6 +221,31 @@ func (h *history) check() {
 	if h.model.mode == sink.Log {
 		h.checkOrder()
 	}
+	if h.keyed || h.model.mode != sink.Log {
+		h.checkView()
+	}
+}
+
+// checkView requires that a view reads what the source has.
+func (h *history) checkView() {
+	h.Helper()
+	var names, want []string
+	for _, c := range h.model.live {
+		names = append(names, h.table.Columns[c].Name)
+	}
+	for _, v := range h.source {
+		want = append(want, strings.Join(h.liveFields(v), "|"))
+	}
+	view := h.view()
+	h.expectViewed(view, h.table, names, want...)
+	h.must(view.Close())
+}
+
+func (h *history) liveFields(v values) (fields []string) {
+	for _, c := range h.model.live {
+		fields = append(fields, v.get(c))
+	}
+	return fields
 }
 
 // checkOrder requires that _mr_order sorts a log as it happened.

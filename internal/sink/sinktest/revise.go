@@ -50,6 +50,9 @@ func (h *history) revised() sink.Shape {
 // adopt gives the source and the model a shape.
 func (h *history) adopt(shape sink.Shape, inPlace bool) {
 	h.Logf("shape %+v, in place: %t", shape, inPlace)
+	if !h.chosenKey {
+		h.table.Source.Key = shape.Key
+	}
 	h.model.live = nil
 	for i, c := range shape.Columns {
 		if !c.Dropped {
@@ -88,11 +91,7 @@ func (h *history) copyAs(shape sink.Shape) {
 	}
 	var rows [][]string
 	for _, v := range h.source {
-		var fields []string
-		for _, c := range h.model.live {
-			fields = append(fields, v.get(c))
-		}
-		rows = append(rows, fields)
+		rows = append(rows, h.liveFields(v))
 	}
 	h.Logf("copy %q", rows)
 	h.model.recopy(h.source, !h.table.Published)

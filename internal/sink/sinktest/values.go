@@ -31,14 +31,18 @@ var samples = map[change.Kind][]string{
 	change.UUID:        {"00000000-0000-0000-0000-000000000001", "ffffffff-ffff-ffff-ffff-ffffffffffff"},
 }
 
+func sampleType(kind change.Kind) change.Type {
+	if kind == change.Decimal {
+		return change.Type{Kind: kind, Precision: change.MaxPrecision, Scale: 2}
+	}
+	return change.Type{Kind: kind}
+}
+
 // exactValues takes each sample in by copy and by log, removes exactly one of
 // the two from a table without a key, and then makes it a new column's Fill.
 func exactValues(f *fixture) {
 	for kind, texts := range samples {
-		typ := change.Type{Kind: kind}
-		if kind == change.Decimal {
-			typ.Precision, typ.Scale = change.MaxPrecision, 2
-		}
+		typ := sampleType(kind)
 		texts = append(slices.Clone(texts), Null)
 		rows := slices.Collect(slices.Chunk(texts, 1))
 		t := f.create(kind.String(), sink.Shape{Write: sink.Mirror, Columns: []sink.Column{column("v", typ)}}, rows...)

@@ -18,18 +18,13 @@ func (db session) alter(ctx context.Context, from, to layout) error {
 	kept := map[string]bool{}
 	for i, c := range to.columns {
 		name, typeName := db.d.Quote(c.Name), db.d.TypeName(c.Type)
-		column := sink.Column{Former: c.Name} // a mark
+		column := sink.Column{Column: c, Former: c.Name} // a mark
 		if i < len(to.shape.Columns) {
 			column = to.shape.Columns[i]
 		}
 		old := change.IndexOf(from.columns, column.Former)
 		if old < 0 {
-			if fill := fillOf(column); fill.States[0] == change.Null {
-				alter(&statements, "ADD COLUMN %s %s", name, typeName)
-			} else {
-				alter(&statements, "ADD COLUMN %s %s DEFAULT %s", name, typeName, db.d.Constant(fill, 0))
-				alter(&statements, "ALTER COLUMN %s DROP DEFAULT", name)
-			}
+			statements = append(statements, db.addColumn(to.name, c.Name, fillOf(column))...)
 			continue
 		}
 		was := from.columns[old]
@@ -48,6 +43,17 @@ func (db session) alter(ctx context.Context, from, to layout) error {
 		}
 	}
 	return db.execAll(ctx, slices.Concat(aside, statements)...)
+}
+
+// addColumn returns the statements that add a column, with fill in the rows
+// that exist.
+func (db session) addColumn(table change.Name, name string, fill *change.Vector) []string {
+	alter := "ALTER TABLE " + db.d.Table(table)
+	add := alter + " ADD COLUMN " + db.d.Quote(name) + " " + db.d.TypeName(fill.Type)
+	if fill.States[0] == change.Null {
+		return []string{add}
+	}
+	return []string{add + " DEFAULT " + db.d.Constant(fill, 0), alter + " ALTER COLUMN " + db.d.Quote(name) + " DROP DEFAULT"}
 }
 
 // convert casts an expression. Types without a lossless cast meet only in a

@@ -25,8 +25,11 @@ func (w *writer) apply(ctx context.Context, t *sink.Table, l layout, batches []*
 	if len(l.key) == 0 && l.shape.Write == sink.Mirror {
 		return w.applyMultiset(ctx, t, l, batches)
 	}
-	m := &merger{writer: w, reducer: reduce(l, batches), target: t}
+	m := &merger{writer: w, reducer: reduce(t, l, batches), target: t}
 	if err := m.timeVersions(ctx); err != nil {
+		return err
+	}
+	if err := m.requireFreeKeys(ctx); err != nil {
 		return err
 	}
 	var whole, incomplete []int32
@@ -42,6 +45,9 @@ func (w *writer) apply(ctx context.Context, t *sink.Table, l layout, batches []*
 			incomplete = append(incomplete, int32(i))
 		default:
 			whole = append(whole, int32(i))
+			if m.partial && v.patch != nil {
+				m.rejectUnfilled(int32(i))
+			}
 		}
 	}
 	if len(incomplete) > 0 {
@@ -120,9 +126,7 @@ func (m *merger) retire(ctx context.Context, completed bool) error {
 	}
 	err := m.stage(ctx, stage, changed, func(rows change.Rows, i int32) {
 		v := &m.versions[i]
-		for k, column := range m.key {
-			v.field(column).copyTo(&rows[k], column)
-		}
+		m.addKey(rows, i)
 		if history {
 			rows[len(key)].AddWord(m.times[i])
 			rows[len(key)+1].AddString(orderText(v.change().Tx.Order, changeRank))

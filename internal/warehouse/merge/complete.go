@@ -11,7 +11,8 @@ import (
 )
 
 // complete fills the fields that the log left out from the target's rows, into
-// completedStage. A row that needs them and finds none is left out.
+// completedStage. A row that needs them and finds none is left out, unless
+// the table is partial.
 func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 	values, origin := numbered("c", m.columns), numbered("o", m.pick(m.key))
 	missing := m.missingColumns(incomplete)
@@ -25,7 +26,7 @@ func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 		flags = append(flags, flag)
 		selected[column] = fmt.Sprintf("CASE WHEN s.%s THEN t.%s ELSE %s END", flag, m.d.Quote(m.columns[column].Name), selected[column])
 	}
-	stage := relation{incompleteStage, slices.Concat(values, origin, columnsOf(boolType, flags...))}
+	stage := relation{incompleteStage, slices.Concat(values, origin, columnsOf(boolType, flags...), columnsOf(countType, "id"))}
 	var present int64
 	err := m.stage(ctx, stage, incomplete, func(rows change.Rows, i int32) {
 		v := &m.versions[i]
@@ -35,11 +36,12 @@ func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 			v.patch.origin.oldKey(column).copyTo(&rows[k], column)
 		}
 		rows = rows[len(origin):]
-		rows[0].AddBool(m.needsRow(v))
+		rows[0].AddBool(m.partial && v.gone && v.first || !m.partial && m.needsRow(v))
 		rows[1].AddBool(v.gone)
 		for k, column := range missing {
 			rows[2+k].AddBool(m.lacks(v, column))
 		}
+		rows[len(flags)].AddWord(int64(i))
 		if !v.gone {
 			present++
 		}
@@ -48,8 +50,8 @@ func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 		return err
 	}
 	list := join(selected, ", ", func(i int, expression string) string { return expression + " AS " + values[i].Name })
-	if err := m.exec(ctx, "CREATE TEMPORARY TABLE %s AS SELECT %s, s.gone FROM %s s LEFT JOIN %s t ON %s WHERE t.%s IS NOT NULL OR NOT s.needy",
-		m.d.Table(completedStage), list, m.table(stage), m.currentRows(origin), m.sameKey(m.layout, origin), loadedAt); err != nil {
+	if err := m.exec(ctx, "CREATE TEMPORARY TABLE %s AS SELECT %s, s.gone, s.id, t.%[6]s IS NULL AS unfilled FROM %[3]s s LEFT JOIN %s t ON %s WHERE t.%s IS NOT NULL OR NOT s.needy",
+		m.d.Table(completedStage), list, m.table(stage), m.earlierRows(origin), m.sameKey(m.layout, origin), loadedAt); err != nil {
 		return err
 	}
 	found, err := m.word(ctx, "SELECT count(*) FROM %s WHERE NOT gone", m.d.Table(completedStage))
@@ -59,7 +61,29 @@ func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 	if found != present {
 		m.doubt = missingRow
 	}
+	if m.partial {
+		if _, err := m.conn.Query(ctx, "SELECT id FROM "+m.d.Table(completedStage)+" WHERE unfilled", func(_ []change.Column, rows change.Rows) error {
+			for _, i := range rows[0].Words {
+				m.rejectUnfilled(int32(i))
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
 	return m.drop(ctx, incompleteStage)
+}
+
+// rejectUnfilled records the fields that a partial table stores as NULL for
+// want of the row that had them.
+func (m *merger) rejectUnfilled(i int32) {
+	const reason = "the log left out this unchanged value, and the table began without a copy; resync the table to get it"
+	for column, c := range m.shape.Columns {
+		if !c.Dropped && m.lacks(&m.versions[i], column) {
+			m.rejects.add(m.target.Source.Name, m.keyText(i), c.Name, reason, "")
+			m.target.Counts.Rejected++
+		}
+	}
 }
 
 func (m *merger) missingColumns(incomplete []int32) []int {
@@ -72,8 +96,8 @@ func (m *merger) missingColumns(incomplete []int32) []int {
 	return missing
 }
 
-// currentRows is a subquery with at most one row for each key in incompleteStage.
-func (m *merger) currentRows(origin []change.Column) string {
+// earlierRows is a subquery with at most one row for each key in incompleteStage.
+func (m *merger) earlierRows(origin []change.Column) string {
 	staged := fmt.Sprintf("EXISTS (SELECT 1 FROM %s s WHERE %s)", m.d.Table(incompleteStage), m.sameKey(m.layout, origin))
 	if m.shape.Write != sink.Log {
 		return fmt.Sprintf("(SELECT * FROM %s t WHERE %s AND %s)", m.table(m.relation), m.current(), staged)

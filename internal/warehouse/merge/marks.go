@@ -80,8 +80,10 @@ func (m *rowMarks) describe(shape sink.Shape, b *change.Batch, i int) {
 	m.unchanged = strings.Join(names, ",")
 }
 
-// imageJSON is an object of the fields that an image has. Numbers are exact.
+// imageJSON is an object of the fields that an image has. A decimal that a
+// reader of JSON would round is a string.
 func imageJSON(shape sink.Shape, rows change.Rows, row int) string {
+	const floatDigits = 15
 	object := []byte{'{'}
 	for column, c := range shape.Columns {
 		v := &rows[column]
@@ -95,7 +97,7 @@ func imageJSON(shape sink.Shape, rows change.Rows, row int) string {
 		switch text := v.Text(row); {
 		case v.States[row] == change.Null:
 			object = append(object, "null"...)
-		case (c.Type.Kind.IsNumber() || c.Type.Kind == change.Bool) && json.Valid([]byte(text)):
+		case (c.Type.Kind.IsNumber() || c.Type.Kind == change.Bool) && c.Type.Precision <= floatDigits && json.Valid([]byte(text)):
 			object = append(object, text...)
 		default:
 			object = appendJSONString(object, text)

@@ -14,6 +14,8 @@ type tally struct {
 	// Each field comes from row, or from fallback if the log left it out.
 	row, fallback image
 	net           int64
+	// lowest is the least that net has been.
+	lowest int64
 }
 
 // applyMultiset mirrors a table without a key, in which equal rows are
@@ -26,12 +28,16 @@ func (w *writer) applyMultiset(ctx context.Context, t *sink.Table, l layout, bat
 	}
 	var added, removed []int32
 	var expected int64
-	for i, n := range tallies {
-		for range n.net {
+	for i := range tallies {
+		n := &tallies[i]
+		if !t.Partial { // else a delete that found no row must not cancel a later insert
+			n.lowest = min(n.net, 0)
+		}
+		for range n.net - n.lowest {
 			added = append(added, int32(i))
 		}
-		if n.net < 0 {
-			removed, expected = append(removed, int32(i)), expected-n.net
+		if n.lowest < 0 {
+			removed, expected = append(removed, int32(i)), expected-n.lowest
 		}
 	}
 	t.Counts.Committed += int64(len(added)) + expected
@@ -40,7 +46,7 @@ func (w *writer) applyMultiset(ctx context.Context, t *sink.Table, l layout, bat
 		if err != nil {
 			return err
 		}
-		if found != expected {
+		if found != expected && !t.Partial {
 			t.MarkStale(missingRow)
 		}
 	}
@@ -64,11 +70,14 @@ func tallyRows(columns []int, batches []*change.Batch) (tallies []tally, ok bool
 			}
 			key = (*m.rows)[column].AppendKey(key, m.row)
 		}
-		if i, seen := index[string(key)]; seen {
+		i, seen := index[string(key)]
+		if seen {
 			tallies[i].net += n.net
 		} else {
-			index[string(key)], tallies = len(tallies), append(tallies, n)
+			i = len(tallies)
+			index[string(key)], tallies = i, append(tallies, n)
 		}
+		tallies[i].lowest = min(tallies[i].lowest, tallies[i].net)
 		return true
 	}
 	for _, b := range batches {
@@ -93,7 +102,7 @@ func (w *writer) removeCopies(ctx context.Context, l layout, tallies []tally, re
 			either(tallies[i].row, tallies[i].fallback, column).copyTo(&rows[k], column)
 		}
 		rows[len(live)].AddWord(int64(i))
-		rows[len(live)+1].AddWord(-tallies[i].net)
+		rows[len(live)+1].AddWord(-tallies[i].lowest)
 	})
 	if err != nil {
 		return 0, err

@@ -15,6 +15,9 @@ func (w *writer) Publish(ctx context.Context, t *sink.Table, c sink.Copy) error 
 		return fmt.Errorf("publish %s: the copy belongs to another sink", t.Source.Name)
 	}
 	return w.then(ctx, t, func(old layout) error {
+		if _, err := w.mend(ctx, t); err != nil {
+			return err
+		}
 		if err := w.requireUniqueKey(ctx, t, s); err != nil {
 			return err
 		}
@@ -29,19 +32,6 @@ func (w *writer) Publish(ctx context.Context, t *sink.Table, c sink.Copy) error 
 		t.Counts.Rejected += s.rejected.Load()
 		return s.discard(ctx, w.session)
 	})
-}
-
-// requireUniqueKey guards a key that the user chose, which no constraint backs.
-func (w *writer) requireUniqueKey(ctx context.Context, t *sink.Table, s *shadow) error {
-	if len(s.key) == 0 || slices.Equal(s.shape.Key, t.Source.Key) {
-		return nil
-	}
-	key := w.list("", s.pick(s.key))
-	repeated, err := w.texts(ctx, "SELECT %s FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1", key, w.table(s.relation), key)
-	if err == nil && len(repeated) > 0 {
-		err = fmt.Errorf("the key %v is not unique, for %v occurs more than once; choose a key that is", s.shape.Key, repeated[0])
-	}
-	return err
 }
 
 func (w *writer) putInPlace(ctx context.Context, t *sink.Table, old layout, s *shadow) error {

@@ -22,14 +22,21 @@ type reducer struct {
 	// keys backs the strings in latest, and is only ever appended to.
 	keys  []byte
 	doubt string
+	// partial is the table's Partial.
+	partial bool
+	// occupancy is nil unless the user chose the key.
+	occupancy *occupancy
 }
 
-func reduce(l layout, batches []*change.Batch) *reducer {
+func reduce(t *sink.Table, l layout, batches []*change.Batch) *reducer {
 	count := 0
 	for _, b := range batches {
 		count += b.Len()
 	}
-	r := &reducer{layout: l, versions: make([]version, 0, count), latest: make(map[string]int32, count)}
+	r := &reducer{layout: l, versions: make([]version, 0, count), latest: make(map[string]int32, count), partial: t.Partial}
+	if chosenKey(t, l.shape) {
+		r.occupancy = &occupancy{taken: map[string]bool{}}
+	}
 	for _, b := range batches {
 		for i := range b.Changes {
 			r.follow(version{batch: b, index: int32(i)})
@@ -66,6 +73,12 @@ func (r *reducer) follow(v version) {
 	if arrives {
 		r.add(key, v)
 	}
+	if r.occupancy != nil && op != change.Insert {
+		r.occupancy.taken[oldKey] = false
+	}
+	if r.occupancy != nil && arrives {
+		r.occupy(key, op == change.Insert || oldKey != key)
+	}
 }
 
 func (r *reducer) remove(key string, v version) {
@@ -85,14 +98,14 @@ func (r *reducer) inherit(v *version, oldKey string) bool {
 	previous := r.previous(oldKey)
 	if v.change().Op == change.Insert || previous != nil && previous.gone {
 		r.piece(v, nil)
-		if r.needsRow(v) {
+		if r.needsRow(v) && !r.partial {
 			r.doubt = missingRow
 			return false
 		}
 		return true
 	}
 	switch whole := r.piece(v, previous); {
-	case whole:
+	case whole && (!r.partial || !v.gone || previous != nil): // else the row may never have been there
 	case previous == nil:
 		v.patch.origin = &version{batch: v.batch, index: v.index}
 	case previous.patch != nil:
@@ -166,6 +179,21 @@ func (r *reducer) add(key string, v version) {
 	}
 	r.latest[key] = index
 	r.versions = append(r.versions, v)
+}
+
+// addKey appends a version's key.
+func (r *reducer) addKey(rows change.Rows, i int32) {
+	for k, column := range r.key {
+		r.versions[i].field(column).copyTo(&rows[k], column)
+	}
+}
+
+// keyText names a version's row.
+func (r *reducer) keyText(i int32) string {
+	return nameRow(r.shape, func(column int) string {
+		m := r.versions[i].field(column)
+		return (*m.rows)[column].Text(m.row)
+	})
 }
 
 // encodeKey returns "" if a key field is NULL, or in neither image.

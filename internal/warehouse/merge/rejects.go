@@ -34,8 +34,7 @@ func (r *rejects) sift(d *dialect.Dialect, table change.Name, shape sink.Shape, 
 				err = &sink.UnfitError{Column: c.Name, Key: key, Reason: reason, InKey: inKey}
 				return
 			}
-			addTexts(r.rows, r.owner, table.String(), key, c.Name, reason, printable(v.Text(row)))
-			r.rows[len(r.rows)-1].AddWord(time.Now().UnixMicro())
+			r.add(table, key, c.Name, reason, printable(v.Text(row)))
 			blank(v, row)
 			count++
 		})
@@ -44,6 +43,11 @@ func (r *rejects) sift(d *dialect.Dialect, table change.Name, shape sink.Shape, 
 		}
 	}
 	return count, nil
+}
+
+func (r *rejects) add(table change.Name, key, column, reason, original string) {
+	addTexts(r.rows, r.owner, table.String(), key, column, reason, original)
+	r.rows[len(r.rows)-1].AddWord(time.Now().UnixMicro())
 }
 
 // siftOldImages makes old images read as the replica has them. Their unfit
@@ -72,11 +76,15 @@ func (r *rejects) store(ctx context.Context, db session, book relation) error {
 
 // keyText names a row, as in "id=7, line=2".
 func keyText(shape sink.Shape, rows change.Rows, row int) string {
+	return nameRow(shape, func(column int) string { return rows[column].Text(row) })
+}
+
+func nameRow(shape sink.Shape, field func(column int) string) string {
 	if len(shape.Key) == 0 {
 		return "(no key)"
 	}
 	return join(shape.Key, ", ", func(_ int, name string) string {
-		return name + "=" + printable(rows[shape.Index(name)].Text(row))
+		return name + "=" + printable(field(shape.Index(name)))
 	})
 }
 

@@ -37,7 +37,9 @@ type writer struct {
 	rejects rejects
 	changes change.Rows
 	// clocks has the latest validFrom of each history table met so far.
-	clocks  map[*sink.Table]int64
+	clocks map[*sink.Table]int64
+	// found has the warehouse's columns, once the open transaction has asked.
+	found   inventory
 	copies  int
 	schemas schemas
 }
@@ -93,7 +95,7 @@ func (w *writer) takeOver(ctx context.Context) error {
 }
 
 // tidy drops the copies of a run that was killed, and notices tables that
-// someone has dropped.
+// someone has damaged.
 func (w *writer) tidy(ctx context.Context) error {
 	existing, err := w.existing(ctx)
 	if err != nil {
@@ -108,14 +110,11 @@ func (w *writer) tidy(ctx context.Context) error {
 	}
 	for _, t := range w.state.Tables {
 		w.saved[t.Source.Name] = *t
-		if _, exists := existing[w.fold(t.Target)]; t.Published && !exists {
-			t.Published, t.Shape = false, sink.Shape{}
-			if t.Status != sink.Dropped {
-				t.MarkStale("the table is missing from the warehouse")
-			}
-		}
 	}
-	return w.exec(ctx, "DELETE FROM %s WHERE starts_with(sync, '%s')", w.table(pendingRejectsBook), w.shadowPrefix())
+	if err := w.exec(ctx, "DELETE FROM %s WHERE starts_with(sync, '%s')", w.table(pendingRejectsBook), w.shadowPrefix()); err != nil {
+		return err
+	}
+	return w.mendAll(ctx)
 }
 
 func (w *writer) shadowPrefix() string { return "_mr_copy_" + w.state.ID + "_" }
@@ -201,7 +200,7 @@ func (w *writer) Reshape(ctx context.Context, t *sink.Table, next sink.Shape) er
 		if err := w.alter(ctx, l, to); err != nil {
 			return err
 		}
-		t.Shape = settled(next)
+		t.Shape, w.found = settled(next), nil
 		return w.reindex(ctx, l, to)
 	})
 }
@@ -242,7 +241,7 @@ func (w *writer) Commit(ctx context.Context, state *sink.State) error {
 		return err
 	}
 	bulky := w.bulky
-	w.begun, w.bulky = false, false
+	w.begun, w.bulky, w.found = false, false, nil
 	return w.commit(ctx, bulky)
 }
 

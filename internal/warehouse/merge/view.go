@@ -1,0 +1,135 @@
+package merge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
+)
+
+// view is a transaction that only reads.
+type view struct {
+	session
+	state *sink.State
+	found inventory
+}
+
+// View implements sink.Viewer.
+func (s *Sink) View(ctx context.Context, name string) (sink.View, error) {
+	db, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v := &view{session: db}
+	if err := v.begin(ctx, name); err != nil {
+		db.close()
+		return nil, err
+	}
+	return v, nil
+}
+
+func (v *view) begin(ctx context.Context, name string) error {
+	if found, err := v.hasBooks(ctx); err != nil || !found {
+		return err
+	}
+	if err := v.execAll(ctx, cmp.Or(v.d.BeginSnapshot, "BEGIN")); err != nil {
+		return err
+	}
+	var err error
+	if v.state, _, err = v.readState(ctx, name); err != nil {
+		return err
+	}
+	if v.found, err = v.takeInventory(ctx); err != nil || !v.d.Savepoints {
+		return err
+	}
+	return v.exec(ctx, "SAVEPOINT unread")
+}
+
+// Blank implements sink.Viewer.
+func (s *Sink) Blank(rows change.Rows) (count int64) {
+	for i := range rows {
+		s.warehouse.Dialect().Unfit(&rows[i], func(row int, _ string) {
+			blank(&rows[i], row)
+			count++
+		})
+	}
+	return count
+}
+
+func (v *view) State() *sink.State { return v.state }
+
+func (v *view) Close() error { return v.conn.Close() }
+
+func (v *view) Read(ctx context.Context, t *sink.Table, names []string, emit func(change.Rows) error) error {
+	l := layoutOf(t.Target, t.Shape)
+	if t.Write == sink.Log && len(l.key) == 0 {
+		return blame(ctx, t.Source.Name, errors.New("a log without a key has no current rows"))
+	}
+	columns := make([]change.Column, len(names))
+	for i, name := range names {
+		if t.Index(name) < 0 {
+			return blame(ctx, t.Source.Name, fmt.Errorf("the replica has no column %s", name))
+		}
+		columns[i] = l.columns[t.Index(name)]
+	}
+	if err := v.requireColumns(t, slices.Concat(columns, l.pick(l.key), marksOf[t.Write])); err != nil {
+		return blame(ctx, t.Source.Name, err)
+	}
+	var emitErr error
+	typed := make(change.Rows, len(columns))
+	_, err := v.conn.Query(ctx, "SELECT "+v.list("t.", columns)+" FROM "+v.currentRows(l), func(_ []change.Column, rows change.Rows) error {
+		for i := range rows {
+			typed[i] = rows[i].Convert(columns[i].Type)
+		}
+		emitErr = emit(typed)
+		return emitErr
+	})
+	if v.d.Savepoints { // this also frees the table's lock, which would hold up the writer's DDL
+		if undoErr := v.exec(context.WithoutCancel(ctx), "ROLLBACK TO unread"); undoErr != nil {
+			return cmp.Or(err, undoErr)
+		}
+	}
+	if emitErr != nil || err == nil {
+		return emitErr
+	}
+	return blame(ctx, t.Source.Name, fmt.Errorf("%s cannot be read in the warehouse: %w", t.Target, err))
+}
+
+// requireColumns looks first, since a failed query may end the transaction.
+func (v *view) requireColumns(t *sink.Table, columns []change.Column) error {
+	if _, exists := v.found[v.fold(t.Target)]; !exists {
+		return errors.New("the table is missing from the warehouse")
+	}
+	for _, c := range columns {
+		if !v.hasColumn(v.found, t, c.Name) {
+			return fmt.Errorf("column %s is missing from the warehouse", c.Name)
+		}
+	}
+	return nil
+}
+
+// currentRows is a FROM and WHERE clause for the rows t that the source has.
+func (db session) currentRows(l layout) string {
+	if l.shape.Write != sink.Log {
+		return db.table(l.relation) + " t WHERE " + l.current()
+	}
+	// An event concerns its own key and the one in its old image. A row is
+	// current if the last event to concern its key left it there.
+	key := l.pick(l.key)
+	concerned := numbered("k", key)
+	own := join(key, ", ", func(i int, c change.Column) string { return db.d.Quote(c.Name) + " AS " + concerned[i].Name })
+	former := join(key, ", ", func(_ int, c change.Column) string {
+		return "coalesce(" + db.d.JSONField(before, c.Name, c.Type) + ", " + db.d.Quote(c.Name) + ")"
+	})
+	events := fmt.Sprintf("%[1]s WHERE %[2]s > (SELECT coalesce(max(%[2]s), '') FROM %[1]s WHERE %[3]s IN ('%[4]s', '%[5]s'))",
+		db.table(l.relation), order, operation, recopyOp, truncateOp)
+	concerns := fmt.Sprintf("SELECT %[1]s, %[3]s FROM %[4]s UNION ALL SELECT %[2]s, %[3]s FROM %[4]s AND %[5]s = '%[6]s' AND %[7]s IS NOT NULL",
+		own, former, order, events, operation, changeOps[change.Update], before)
+	last := fmt.Sprintf("SELECT %[1]s, max(%[2]s) AS latest FROM (%[3]s) concerns GROUP BY %[1]s", db.list("", concerned), order, concerns)
+	return fmt.Sprintf("%s t JOIN (%s) s ON %s AND t.%s = s.latest WHERE t.%s <> '%s'",
+		db.table(l.relation), last, db.sameKey(l, concerned), order, operation, changeOps[change.Delete])
+}
