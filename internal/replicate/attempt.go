@@ -42,12 +42,12 @@ type attempt struct {
 }
 
 func (r *run) attempt(ctx context.Context) error {
-	e, err := r.open(ctx)
-	if err != nil {
+	e := &ends{Sync: r.Sync, resumable: r.Follow}
+	defer e.close()
+	err := e.openBoth(ctx)
+	if r.connected = r.connected || err == nil || e.sink != nil; err != nil {
 		return err
 	}
-	defer e.close()
-	r.connected = true
 	found, err := e.survey(ctx)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (r *run) attempt(ctx context.Context) error {
 func (a *attempt) start(ctx context.Context, discovered []change.Table) (err error) {
 	e := a.ends
 	if e.sink == nil {
-		if e.sink, err = a.OpenSink(ctx, a.To, true); err != nil {
+		if e.sink, err = a.OpenSink(ctx, a.To, sink.Options{Create: true, Resumable: e.resumable}); err != nil {
 			return err
 		}
 	}
@@ -102,8 +102,17 @@ func (a *attempt) start(ctx context.Context, discovered []change.Table) (err err
 	if err := a.compare(ctx, discovered); err != nil {
 		return err
 	}
+	// Attaching waits for open transactions, and the warehouse may be on the
+	// source's own server.
+	if err := a.commit(ctx); err != nil {
+		return err
+	}
 	if err := a.attach(ctx); err != nil {
 		return err
+	}
+	a.pace.reviewed(a.position, time.Now())
+	if a.state.Checkpoint == a.position.Checkpoint {
+		return nil
 	}
 	return a.commit(ctx)
 }
@@ -116,7 +125,7 @@ func (a *attempt) checkPlace(ctx context.Context) error {
 	backlog, err := a.log.Backlog(ctx, a.state.Checkpoint)
 	switch {
 	case errors.Is(err, source.ErrOtherServer) && a.resyncing:
-		a.state.Checkpoint = ""
+		a.state.Checkpoint, a.position.Checkpoint = "", ""
 		return nil
 	case errors.Is(err, source.ErrOtherServer):
 		return fmt.Errorf("%w; correct the URL, or run millrace resync to copy all tables from this one", err)
@@ -141,7 +150,7 @@ func (a *attempt) attach(ctx context.Context) error {
 		for _, t := range a.tables {
 			// Nothing in the new log continues what the replica has.
 			t.Coverage = ""
-			if t.isLogged() && t.Published && t.isWanted() && a.failures[t.name()].err == nil {
+			if t.isLogged() && t.Published && t.isWanted() && !a.hasFailed(t) {
 				t.MarkStale("gap in the log: " + cmp.Or(start.Gap, "it was not being read"))
 			}
 		}
@@ -279,12 +288,14 @@ func (a *attempt) commit(ctx context.Context) error {
 	if err := a.writer.Commit(ctx, a.state); err != nil {
 		return err
 	}
-	a.commits++
 	a.reader.Store(&source.Reader{ID: a.state.ID, Publication: a.Publication, At: a.state.Checkpoint})
+	if moved && a.streamed {
+		a.progress++
+	}
 	a.pace.committed(a.position)
 	for name, t := range a.tables {
 		if a.selects(name) {
-			a.run.committed[name] = resultOf(t.Table)
+			a.committed[name] = resultOf(t.Table)
 		}
 		a.pace.copiesDue = a.pace.copiesDue || t.Status == sink.Stale // the sink may have found it so
 	}

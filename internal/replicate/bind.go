@@ -28,6 +28,14 @@ func (b *binding) fits(batch *change.Batch) bool {
 
 func bind(t *table, batch *change.Batch) *binding {
 	b := bindColumns(t.Table, batch)
+	// While a table waits for its copy, the log may already have its new names.
+	if t.Status != sink.Live && t.seen.ID == t.Source.ID && sameColumns(batch.Columns, t.seen.Columns) {
+		for i, c := range t.Columns {
+			if c.ID != 0 {
+				b.from[i] = slices.IndexFunc(t.seen.Columns, func(now change.Column) bool { return now.ID == c.ID })
+			}
+		}
+	}
 	b.flaw = b.findFlaw(t)
 	return b
 }
@@ -67,7 +75,7 @@ func (b *binding) findFlaw(t *table) string {
 
 func (b *binding) identifiesRows(t *sink.Table) bool {
 	for _, name := range t.Key {
-		if change.IndexOf(b.columns, name) < 0 || b.identity != nil && !slices.Contains(b.identity, name) {
+		if from := b.from[t.Index(name)]; from < 0 || b.identity != nil && !slices.Contains(b.identity, b.columns[from].Name) {
 			return false
 		}
 	}

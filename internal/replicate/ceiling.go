@@ -75,7 +75,7 @@ func (r *run) enforceCeiling(ctx context.Context, e *ends, stopAttempt func()) e
 		return nil
 	}
 	log := logged.Log(*reader)
-	defer log.Close() //nolint:errcheck // it holds nothing
+	defer log.Close()
 	backlog, err := log.Backlog(ctx, reader.At)
 	if err != nil || !r.isOverCeiling(backlog) {
 		return err

@@ -22,7 +22,7 @@ const progressEvery = 100 * time.Millisecond
 // copyTables loads a round's copies over a capped number of connections, and
 // sends an event as each ends. It touches nothing that the attempt changes.
 func (e *ends) copyTables(ctx context.Context, snapshot source.Snapshot, copies []*tableCopy, events chan<- roundEvent) {
-	defer snapshot.Close() //nolint:errcheck // it only read
+	defer snapshot.Close()
 	// Small tables first: more of them are safe if the copy is interrupted.
 	slices.SortStableFunc(copies, func(a, b *tableCopy) int { return cmp.Compare(a.source.Bytes, b.source.Bytes) })
 	var workers errgroup.Group

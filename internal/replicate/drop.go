@@ -28,7 +28,7 @@ func (s *Sync) Drop(ctx context.Context, confirmed bool) ([]string, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		defer writer.Close() //nolint:errcheck // Forget has committed
+		defer writer.Close()
 	}
 	var removed []string
 	if log := e.openLog(); log != nil {
@@ -63,7 +63,7 @@ func (s *Sync) DropSlot(ctx context.Context, slot string, confirmed bool) ([]str
 }
 
 func dropLog(ctx context.Context, log source.Log, confirmed bool) ([]string, error) {
-	defer log.Close() //nolint:errcheck // Drop has reported what matters
+	defer log.Close()
 	objects, err := log.Objects(ctx)
 	if err == nil && confirmed {
 		err = log.Drop(ctx)

@@ -22,23 +22,28 @@ type ends struct {
 	sink sink.Sink
 	// state is never nil; before the first run it is empty.
 	state *sink.State
+	// resumable is as in sink.Options.
+	resumable bool
 }
 
 func (s *Sync) open(ctx context.Context) (*ends, error) {
 	e := &ends{Sync: s}
-	err := e.openSource(ctx)
-	if err == nil {
-		err = e.openSink(ctx)
-	}
-	if err == nil && s.AsLastRun {
-		s.AsLastRun = false
-		err = s.fillIn(e.state)
-	}
-	if err != nil {
+	if err := e.openBoth(ctx); err != nil {
 		e.close()
 		return nil, err
 	}
 	return e, nil
+}
+
+func (e *ends) openBoth(ctx context.Context) error {
+	if err := e.openSource(ctx); err != nil {
+		return err
+	}
+	if err := e.openSink(ctx); err != nil || !e.AsLastRun {
+		return err
+	}
+	e.AsLastRun = false
+	return e.fillIn(e.state)
 }
 
 func (e *ends) openSource(ctx context.Context) error {
@@ -55,7 +60,7 @@ func (e *ends) openSource(ctx context.Context) error {
 
 func (e *ends) openSink(ctx context.Context) error {
 	e.state = new(sink.State)
-	opened, err := e.OpenSink(ctx, e.To, false)
+	opened, err := e.OpenSink(ctx, e.To, sink.Options{Resumable: e.resumable})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -124,7 +129,7 @@ func (e *ends) survey(ctx context.Context) (*survey, error) {
 		return s, err
 	}
 	log := e.openLog()
-	defer log.Close() //nolint:errcheck // it has changed nothing
+	defer log.Close()
 	problems, creates, err := log.Check(ctx, e.logged(tables))
 	s.problems, s.creates = append(s.problems, problems...), creates
 	return s, err

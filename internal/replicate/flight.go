@@ -36,7 +36,7 @@ func (v *verifier) fork(ctx context.Context, tables []change.Table) (source.Log,
 		return nil, nil, nil
 	}
 	log := v.openLog()
-	defer log.Close() //nolint:errcheck // it has changed nothing
+	defer log.Close()
 	backlog, err := log.Backlog(ctx, v.state.Checkpoint)
 	forker, forks := log.(source.Forker)
 	if errors.Is(err, source.ErrOtherServer) || err == nil && (backlog.Gap != "" || !forks) {

@@ -148,6 +148,6 @@ func (e *ends) backlog(ctx context.Context) (source.Backlog, error) {
 	if log == nil {
 		return source.Backlog{}, source.ErrOtherServer
 	}
-	defer log.Close() //nolint:errcheck // it has changed nothing
+	defer log.Close()
 	return log.Backlog(ctx, e.state.Checkpoint)
 }

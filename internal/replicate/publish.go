@@ -131,6 +131,9 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 	t.copy, t.fresh, t.spoiled = nil, true, 0
 	t.Status, t.Message, t.Coverage, t.CopiedAt = sink.Live, "", c.coverage, time.Now().UTC()
 	t.Counts.Emitted += c.rows
+	if t.isLogged() { // any other is copied anew by each attempt
+		a.progress++
+	}
 	if t.Partial, t.adopting, t.Checksum = c.empty, false, ""; c.summed {
 		t.Checksum = c.sum.String()
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/millrace/millrace/internal/source"
 )
 
+const goneFromSource = "gone from the source; the replica keeps its rows"
+
 // review reads the catalog and brings every table's record into line with it.
 // A log has no DDL, or not all of it, so this is how changes are found.
 func (a *attempt) review(ctx context.Context) error {
@@ -80,7 +82,10 @@ func (a *attempt) admit(d change.Table) *table {
 	case t.Status == sink.Ignored && adoptable:
 		a.adoptTable(t)
 	case t.Status == sink.Dropped:
-		a.recopy(t, "the table is back")
+		if t.Message == goneFromSource {
+			a.record(sink.SchemaChange{Table: d.Name.String(), Kind: "added", Adopted: true})
+		}
+		a.recopy(t, "it is wanted again")
 	}
 	t.seen = d
 	return t
@@ -139,7 +144,7 @@ func (a *attempt) retire(t *table) {
 	}
 	t.Status, t.Message = sink.Dropped, "no longer selected; the replica keeps its rows"
 	if a.selects(t.name()) {
-		t.Message = "gone from the source; the replica keeps its rows"
+		t.Message = goneFromSource
 		a.record(sink.SchemaChange{Table: t.name().String(), Kind: "removed", Adopted: true})
 	} else if t.Published {
 		a.notice("%s is %s", t.name(), t.Message)
@@ -152,7 +157,7 @@ func (a *attempt) retire(t *table) {
 func (a *attempt) place(ctx context.Context) error {
 	var placed, fresh []*sink.Table
 	for _, record := range a.state.Tables {
-		if t := a.tables[record.Source.Name]; t.isWanted() && !t.Published && !t.placed && a.failures[t.name()].err == nil {
+		if t := a.tables[record.Source.Name]; t.isWanted() && !t.Published && !t.placed && !a.hasFailed(t) {
 			fresh, t.placed = append(fresh, record), true
 		} else if t.Published || t.placed {
 			placed = append(placed, &sink.Table{Target: t.Target, Published: true})

@@ -125,7 +125,7 @@ func (a *attempt) enlist(ctx context.Context, r *round, t *table) error {
 	next := t.nextShape()
 	if next.unsuited != nil {
 		a.fail(t, next.unsuited)
-		return nil
+		return nil //nolint:nilerr // only this table fails
 	}
 	if t.Status != sink.Live {
 		if t.Published {

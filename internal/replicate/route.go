@@ -132,7 +132,7 @@ func (t *table) takesChanges() bool {
 }
 
 func (a *attempt) apply(ctx context.Context, t *table, item change.Item) error {
-	if !t.takesChanges() || a.failures[t.name()].err != nil {
+	if !t.takesChanges() || a.hasFailed(t) {
 		return nil
 	}
 	a.pace.touch()
@@ -171,7 +171,7 @@ func (a *attempt) doubt(t *table, reason string) {
 // widenAhead gives a table that keeps its past its next shape before its copy
 // is ready, so that it has room for the changes that come first.
 func (a *attempt) widenAhead(ctx context.Context, t *table) error {
-	if t.Status != sink.Stale || t.copy != nil || !t.takesChanges() || t.seen.Stamp == t.Source.Stamp {
+	if t.Status != sink.Stale || t.copy != nil || a.hasFailed(t) || !t.takesChanges() || t.seen.Stamp == t.Source.Stamp {
 		return nil
 	}
 	next := t.nextShape()

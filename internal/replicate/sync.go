@@ -30,6 +30,7 @@ import (
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/warehouse/socket"
 )
 
 // Sync is a configured sync with its two ends.
@@ -70,8 +71,8 @@ type run struct {
 	reader atomic.Pointer[source.Reader]
 	// connected says that some attempt has reached both ends.
 	connected bool
-	// commits counts commits, to tell an attempt that got somewhere.
-	commits int
+	// progress rises with each step that a later attempt need not repeat.
+	progress int
 	// baseline has each table's totals from before the run, and committed
 	// how it stood at the last commit.
 	baseline  map[change.Name]sink.Counts
@@ -109,9 +110,9 @@ func (s *Sync) newRun(options RunOptions) *run {
 func (r *run) repeat(ctx context.Context) error {
 	backoff, retries := firstBackoff, 0
 	for {
-		commits := r.commits
+		progress := r.progress
 		err := r.underCeiling(ctx, r.attempt)
-		if r.commits > commits+1 {
+		if r.progress > progress {
 			backoff, retries = firstBackoff, 0
 		}
 		var tableErr *sink.TableError
@@ -150,8 +151,10 @@ func (r *run) blame(e *sink.TableError) {
 
 func (r *run) mayRetry(err error, retries int) bool {
 	// After a cut, the warehouse may not yet know that our last session is dead.
-	passing := fault.IsTransient(err) || errors.Is(err, sink.ErrBusy) && r.commits > 0
-	return passing && r.connected && (r.Follow || retries < catchUpRetries)
+	passing := fault.IsTransient(err) || errors.Is(err, sink.ErrBusy) && r.reader.Load() != nil
+	// A brief command, such as sql, may leave the file just as a run joins it.
+	reached := r.connected || errors.Is(err, socket.ErrNoHolder)
+	return passing && reached && (r.Follow || retries < catchUpRetries)
 }
 
 func (r *run) result(err error) (*Result, error) {

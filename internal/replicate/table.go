@@ -95,6 +95,11 @@ func (a *attempt) fail(t *table, err error) {
 	}
 }
 
+func (a *attempt) hasFailed(t *table) bool {
+	_, failed := a.failures[t.name()]
+	return failed
+}
+
 // needsCopy reports whether a table should be in the next round.
 func (a *attempt) needsCopy(t *table) bool {
 	f, failed := a.failures[t.name()]

@@ -126,7 +126,7 @@ func (v *verifier) fixBothSides(ctx context.Context, discovered []change.Table) 
 		return err
 	}
 	if fork != nil {
-		defer fork.Close() //nolint:errcheck // it only read
+		defer fork.Close()
 	}
 	if v.view, err = v.viewer.View(ctx, v.SyncName()); err != nil {
 		return err

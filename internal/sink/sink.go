@@ -14,9 +14,18 @@ import (
 	"github.com/millrace/millrace/internal/endpoint"
 )
 
-// Opener opens a sink. Unless create is set, one that does not exist gives an
-// error that wraps fs.ErrNotExist.
-type Opener func(ctx context.Context, at endpoint.Endpoint, create bool) (Sink, error)
+// Opener opens a sink. Unless Options.Create is set, one that does not exist
+// gives an error that wraps fs.ErrNotExist.
+type Opener func(ctx context.Context, at endpoint.Endpoint, options Options) (Sink, error)
+
+// Options say how a target is opened.
+type Options struct {
+	// Create makes the target's file and its folder if they are missing.
+	Create bool
+	// Resumable says that the caller loses nothing if its connections are
+	// cut with a transient error, so that no other process need wait for it.
+	Resumable bool
+}
 
 // Sink is a target that holds any number of syncs, each under its name.
 type Sink interface {

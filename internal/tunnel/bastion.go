@@ -89,7 +89,7 @@ func (b *bastion) connect(ctx context.Context, dialer *net.Dialer) (*ssh.Client,
 		if err != nil {
 			return nil, fmt.Errorf("%w %s: the SSH agent does not answer: %w; name a key with ssh_key=", ErrBastion, b.address, err)
 		}
-		defer keeper.Close() //nolint:errcheck // it only signed
+		defer keeper.Close()
 		login = ssh.PublicKeysCallback(agent.NewClient(keeper).Signers)
 	}
 	conn, err := dialer.DialContext(ctx, "tcp", b.address)

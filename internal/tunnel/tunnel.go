@@ -140,7 +140,7 @@ func socketPair() (near, far net.Conn, err error) {
 	}
 	wrap := func(fd int) (net.Conn, error) {
 		file := os.NewFile(uintptr(fd), "tunnel")
-		defer file.Close() //nolint:errcheck // the connection has a duplicate
+		defer file.Close()
 		return net.FileConn(file)
 	}
 	near, nearErr := wrap(pair[0])

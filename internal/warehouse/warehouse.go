@@ -17,13 +17,7 @@ import (
 type Opener func(ctx context.Context, at endpoint.Endpoint, options Options) (Warehouse, error)
 
 // Options say how a warehouse is opened.
-type Options struct {
-	// Create makes the warehouse's file and its folder if they are missing.
-	Create bool
-	// Resumable says that the caller loses nothing if its connections are
-	// cut with a transient error, so that no other process need wait for it.
-	Resumable bool
-}
+type Options = sink.Options
 
 // Warehouse is an open warehouse. It is safe for concurrent use.
 type Warehouse interface {

@@ -35,8 +35,8 @@ func New(w warehouse.Warehouse) *Sink { return &Sink{Buffer: defaultBuffer, ware
 
 // Opener turns a warehouse's opener into a sink's.
 func Opener(open warehouse.Opener) sink.Opener {
-	return func(ctx context.Context, at endpoint.Endpoint, create bool) (sink.Sink, error) {
-		w, err := open(ctx, at, warehouse.Options{Create: create, Resumable: true})
+	return func(ctx context.Context, at endpoint.Endpoint, options sink.Options) (sink.Sink, error) {
+		w, err := open(ctx, at, options)
 		if err != nil {
 			return nil, err
 		}
