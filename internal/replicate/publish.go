@@ -10,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
 )
 
 // maxSpoiled is how many copies in a row a table may overtake before it fails.
@@ -89,7 +90,7 @@ func (a *attempt) weedOut(ctx context.Context, copies []*tableCopy, stamps map[c
 	for _, c := range copies {
 		t := c.table
 		stamp, exists := stamps[t.name()]
-		switch overtaken := !exists || stamp != c.source.Stamp; {
+		switch overtaken := !exists || stamp != c.source.Stamp || errors.Is(c.err, source.ErrOvertaken); {
 		case overtaken && t.spoiled < maxSpoiled:
 			t.spoiled++
 			a.recopy(t, "it was altered during its copy")

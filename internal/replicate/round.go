@@ -114,7 +114,11 @@ func (a *attempt) startRound(ctx context.Context) error {
 	}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.queue, a.round = make(chan roundEvent, len(r.copies)+1), r
-	r.workers.Go(func() { r.queue <- a.takeSnapshot(r.ctx) })
+	var names []change.Name
+	for _, c := range r.copies {
+		names = append(names, c.source.Name)
+	}
+	r.workers.Go(func() { r.queue <- a.takeSnapshot(r.ctx, names) })
 	return a.commit(ctx)
 }
 
@@ -140,8 +144,10 @@ func (a *attempt) enlist(ctx context.Context, r *round, t *table) error {
 	return nil
 }
 
-func (a *attempt) takeSnapshot(ctx context.Context) (event roundEvent) {
-	if a.log != nil {
+func (a *attempt) takeSnapshot(ctx context.Context, tables []change.Name) (event roundEvent) {
+	if selective, ok := a.log.(source.Selective); ok {
+		event.snapshot, event.mark, event.err = selective.SnapshotOf(ctx, a.connections(), tables)
+	} else if a.log != nil {
 		event.snapshot, event.mark, event.err = a.log.Snapshot(ctx, a.connections())
 	} else {
 		event.snapshot, event.err = a.ends.source.Snapshot(ctx, a.connections())

@@ -30,7 +30,6 @@ import (
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
-	"github.com/millrace/millrace/internal/warehouse/socket"
 )
 
 // Sync is a configured sync with its two ends.
@@ -152,9 +151,7 @@ func (r *run) blame(e *sink.TableError) {
 func (r *run) mayRetry(err error, retries int) bool {
 	// After a cut, the warehouse may not yet know that our last session is dead.
 	passing := fault.IsTransient(err) || errors.Is(err, sink.ErrBusy) && r.reader.Load() != nil
-	// A brief command, such as sql, may leave the file just as a run joins it.
-	reached := r.connected || errors.Is(err, socket.ErrNoHolder)
-	return passing && reached && (r.Follow || retries < catchUpRetries)
+	return passing && r.connected && (r.Follow || retries < catchUpRetries)
 }
 
 func (r *run) result(err error) (*Result, error) {

@@ -56,23 +56,23 @@ func newProcess() (p *process, err error) {
 	if err := p.watchdog.Start(); err != nil {
 		return nil, err
 	}
-	if err := p.dropRoot(); err != nil {
+	if err := p.dropRoot("nobody"); err != nil {
 		return nil, errors.Join(err, p.remove())
 	}
 	return p, nil
 }
 
 // dropRoot hands the folder to a user that servers agree to run as.
-func (p *process) dropRoot() error {
+func (p *process) dropRoot(name string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	nobody, err := user.Lookup("nobody")
+	account, err := user.Lookup(name)
 	if err != nil {
 		return err
 	}
-	uid, uidErr := strconv.Atoi(nobody.Uid)
-	gid, gidErr := strconv.Atoi(nobody.Gid)
+	uid, uidErr := strconv.Atoi(account.Uid)
+	gid, gidErr := strconv.Atoi(account.Gid)
 	p.user = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	return errors.Join(uidErr, gidErr, os.Chown(p.dir, uid, gid))
 }
