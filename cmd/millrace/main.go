@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/orchestrate"
 	steps "github.com/millrace/millrace/internal/orchestrate/components"
 	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/source/mysql"
 	"github.com/millrace/millrace/internal/source/postgres"
 	"github.com/millrace/millrace/internal/source/sqlite"
 	transforms "github.com/millrace/millrace/internal/transform/components"
@@ -24,6 +25,7 @@ func main() { os.Exit(cli.Main(catalog())) }
 func catalog() cli.Catalog {
 	return cli.Catalog{
 		Sources: map[string]source.Opener{
+			"mysql":    mysql.Open,
 			"postgres": postgres.Open,
 			"sqlite":   sqlite.Open,
 		},

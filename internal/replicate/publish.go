@@ -129,7 +129,7 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 		return err
 	}
 	a.adopt(t, c.revision)
-	t.copy, t.fresh, t.spoiled = nil, true, 0
+	t.copy, t.standsIn, t.fresh, t.spoiled = nil, false, true, 0
 	t.Status, t.Message, t.Coverage, t.CopiedAt = sink.Live, "", c.coverage, time.Now().UTC()
 	t.Counts.Emitted += c.rows
 	if t.isLogged() { // any other is copied anew by each attempt

@@ -79,6 +79,12 @@ type Forker interface {
 	Fork(ctx context.Context, epoch uint32, tables []change.Table) (Log, []Coverage, error)
 }
 
+// Selective is a Log whose snapshot may have to lock the tables that it is for.
+type Selective interface {
+	// SnapshotOf is Snapshot for the given tables only.
+	SnapshotOf(ctx context.Context, connections int, tables []change.Name) (Snapshot, Mark, error)
+}
+
 // Coverage says whether the log carries a table.
 type Coverage struct {
 	// Token stays the same for as long as the log has carried the table

@@ -6,6 +6,7 @@ package source
 
 import (
 	"context"
+	"errors"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/endpoint"
@@ -35,6 +36,10 @@ type Snapshot interface {
 	Split(ctx context.Context, table change.Table) ([]Part, error)
 	Close() error
 }
+
+// ErrOvertaken says that a table was rebuilt after a snapshot was taken, which
+// can therefore not read it. A later one can.
+var ErrOvertaken = errors.New("the table was altered or truncated after the snapshot was taken")
 
 // Part reads some of a table's rows. They are valid only during each call of
 // emit, which may modify them.
