@@ -169,6 +169,7 @@ func TestResyncBesideFollowLeavesTheOthersStreaming(t *testing.T) {
 	follower.AwaitMessage("copying public.t again")
 	s.db.Exec("INSERT INTO other VALUES (1)", write)
 	s.awaitRows(follower.Process, "SELECT count(*)::text FROM public.other", "1")
+	s.awaitRows(follower.Process, "SELECT max(id)::text FROM public.t", "6")
 	if _, err := blocker.Exec(t.Context(), "COMMIT"); err != nil {
 		t.Fatal(err)
 	}

@@ -123,3 +123,17 @@ func TestDroppedTableKeepsItsLastChanges(t *testing.T) {
 		t.Errorf("the table is reported as %+v", table)
 	}
 }
+
+func TestRepeatedCopyAddsToALogOnlyWhenTheTableHasChanged(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, "CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE clock AS SELECT 0 AS tick")
+	s.Settings["write"] = "log"
+	follower := s.Start("sync", "--follow")
+	for tick := range 3 {
+		s.db.Exec(fmt.Sprint("UPDATE clock SET tick = ", tick))
+		s.awaitRows(follower, "SELECT max(tick)::text FROM public.clock", fmt.Sprint(tick))
+	}
+	s.db.Exec("UPDATE t SET n = 2")
+	s.awaitRows(follower, "SELECT string_agg(concat(_mr_op, n), ' ' ORDER BY _mr_order) FROM public.t", "copy1 recopy copy2")
+	follower.Stop(syscall.SIGTERM).Require(0)
+}

@@ -66,7 +66,7 @@ func (a *app) printTables(tables []replicate.TableResult) error {
 	err := out.flush()
 	for _, t := range tables {
 		if t.Message != "" {
-			a.printf("%s: %s\n", visible(t.Name), a.secrets.Redact(t.Message))
+			a.printf("%s: %s\n", visible(t.Name), a.secrets.Redact(strings.TrimPrefix(t.Message, t.Name+" ")))
 		}
 	}
 	if rejected > 0 {

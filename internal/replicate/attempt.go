@@ -149,7 +149,7 @@ func (a *attempt) attach(ctx context.Context) error {
 	if start.Epoch != a.state.Epoch {
 		for _, t := range a.tables {
 			// Nothing in the new log continues what the replica has.
-			t.Coverage = ""
+			t.Coverage, t.standsIn = "", false
 			if t.isLogged() && t.Published && t.isWanted() && !a.hasFailed(t) {
 				t.MarkStale("gap in the log: " + cmp.Or(start.Gap, "it was not being read"))
 			}

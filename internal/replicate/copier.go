@@ -127,5 +127,5 @@ func (l *loading) report(done bool) {
 
 func (l *loading) end(err error) {
 	l.report(true)
-	l.events <- roundEvent{copy: l.copy, copied: copied{rows: l.rows.Load(), sum: l.sum, err: err}}
+	l.events <- roundEvent{copy: l.copy, copied: copied{rows: l.rows.Load(), took: time.Since(l.began), sum: l.sum, err: err}}
 }

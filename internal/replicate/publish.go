@@ -84,8 +84,8 @@ func (a *attempt) stamps(ctx context.Context, copies []*tableCopy) (map[change.N
 	return stamps, err
 }
 
-// weedOut discards the copies that failed or that DDL overtook. A snapshot
-// does not shield a table from DDL: one rewritten since even looks empty.
+// weedOut discards the copies that are needless, failed, or overtaken by DDL. A
+// snapshot does not shield a table from DDL: one rewritten since even looks empty.
 func (a *attempt) weedOut(ctx context.Context, copies []*tableCopy, stamps map[change.Name]string) (sound []*tableCopy, err error) {
 	for _, c := range copies {
 		t := c.table
@@ -99,6 +99,8 @@ func (a *attempt) weedOut(ctx context.Context, copies []*tableCopy, stamps map[c
 			a.fail(t, fmt.Errorf("it was altered or truncated during each of %d copies; run the sync at a calmer time", maxSpoiled))
 		case c.err != nil:
 			a.fail(t, c.err)
+		case c.bringsNothing():
+			t.CopiedAt, t.copyTook = time.Now().UTC(), c.took
 		default:
 			sound = append(sound, c)
 			continue
@@ -118,6 +120,13 @@ func (a *attempt) weedOut(ctx context.Context, copies []*tableCopy, stamps map[c
 	return sound, nil
 }
 
+// bringsNothing tells a repeated copy that is the same as this attempt's last,
+// which a table written as a log would otherwise get again at each interval.
+func (c *tableCopy) bringsNothing() bool {
+	t := c.table
+	return c.summed && t.fresh && t.Status == sink.Live && c.again == "" && c.source.Stamp == t.Source.Stamp && c.sum.String() == t.Checksum
+}
+
 func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 	t := c.table
 	reason := t.Message
@@ -131,7 +140,7 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 	a.adopt(t, c.revision)
 	t.copy, t.standsIn, t.fresh, t.spoiled = nil, false, true, 0
 	t.Status, t.Message, t.Coverage, t.CopiedAt = sink.Live, "", c.coverage, time.Now().UTC()
-	t.Counts.Emitted += c.rows
+	t.Counts.Emitted, t.copyTook = t.Counts.Emitted+c.rows, c.took
 	if t.isLogged() { // any other is copied anew by each attempt
 		a.progress++
 	}

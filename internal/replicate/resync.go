@@ -140,7 +140,9 @@ func (a *attempt) takeRequests(ctx context.Context) error {
 			t.copy.again, t.copy.adoptAfter = resyncReason, t.copy.adoptAfter || r.Adopt
 		case t.Status != sink.Dropped:
 			t.adopting, t.Partial = t.adopting || r.Adopt, t.Partial && t.Published
+			sound := t.standsIn || t.Status == sink.Live && t.Write == sink.Mirror && t.Coverage != ""
 			a.recopy(t, resyncReason)
+			t.standsIn = sound
 		}
 	}
 	return nil

@@ -53,7 +53,9 @@ func (a *attempt) compare(ctx context.Context, discovered []change.Table) error 
 		return err
 	}
 	for _, d := range discovered {
-		if t := a.tables[d.Name]; t.Status == sink.Live && t.copy == nil {
+		t := a.tables[d.Name]
+		t.standsIn = t.standsIn && d.Stamp == t.Source.Stamp && t.coverage.Token == t.Coverage && t.digest() == t.Settings
+		if t.Status == sink.Live && t.copy == nil {
 			if err := a.follow(ctx, t); err != nil {
 				return err
 			}

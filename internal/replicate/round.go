@@ -48,6 +48,7 @@ type tableCopy struct {
 // copied is how a copy has ended.
 type copied struct {
 	rows int64
+	took time.Duration
 	sum  checksum.Sum
 	err  error
 }

@@ -30,7 +30,7 @@ func (a *attempt) receive(ctx context.Context, item change.Item) error {
 	}
 	a.midway = true
 	t := a.tables[name]
-	if t == nil || t.copy == nil && !t.takesChanges() {
+	if t == nil || t.copy == nil && !t.takesChanges() && !t.standsIn {
 		return nil // a snapshot is still to come, and will have it
 	}
 	if batch, ok := item.(*change.Batch); ok {
@@ -39,7 +39,10 @@ func (a *attempt) receive(ctx context.Context, item change.Item) error {
 			return err
 		}
 	}
-	return a.route(ctx, t, item)
+	if err := a.route(ctx, t, item); err != nil || !t.standsIn {
+		return err
+	}
+	return a.write(ctx, t, item)
 }
 
 // prepare makes a batch fit to leave memory, by filtering and masking it. The
@@ -135,6 +138,10 @@ func (a *attempt) apply(ctx context.Context, t *table, item change.Item) error {
 	if !t.takesChanges() || a.hasFailed(t) {
 		return nil
 	}
+	return a.write(ctx, t, item)
+}
+
+func (a *attempt) write(ctx context.Context, t *table, item change.Item) error {
 	a.pace.touch()
 	switch item := item.(type) {
 	case change.Doubt:
@@ -160,7 +167,7 @@ func (a *attempt) apply(ctx context.Context, t *table, item change.Item) error {
 }
 
 func (a *attempt) doubt(t *table, reason string) {
-	switch {
+	switch t.standsIn = false; {
 	case t.Status == sink.Dropped:
 		t.Coverage = ""
 	case t.Status == sink.Live && t.copy == nil:

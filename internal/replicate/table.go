@@ -27,10 +27,14 @@ type table struct {
 	binding *binding
 	// copy is set from the start of the table's round until it is published.
 	copy *tableCopy
+	// standsIn says that a mirror goes on taking changes until its copy replaces
+	// it, since nothing is known to be wrong with it.
+	standsIn bool
 	// placed says that this attempt has checked the Target for a first copy.
 	placed bool
 	// fresh says that this attempt has copied the table.
-	fresh bool
+	fresh    bool
+	copyTook time.Duration
 	// spoiled counts consecutive copies that a change of the table overtook.
 	spoiled int
 }
@@ -72,6 +76,7 @@ func (a *attempt) loadTables() {
 // recopy queues a table for the universal repair.
 func (a *attempt) recopy(t *table, reason string) {
 	t.MarkStale(reason)
+	t.standsIn = false
 	a.pace.copiesDue = true
 	a.pace.touch()
 }
@@ -113,6 +118,16 @@ func (a *attempt) needsCopy(t *table) bool {
 	case t.isLogged():
 		return false
 	default:
-		return !t.fresh || a.Follow && time.Since(t.CopiedAt) >= a.interval()
+		return !t.fresh || a.Follow && time.Since(t.CopiedAt) >= a.refreshEvery(t)
 	}
+}
+
+// refreshEvery keeps a small table in mode cdc nearly as fresh as those in the
+// log, and a large one from being copied all the time.
+func (a *attempt) refreshEvery(t *table) time.Duration {
+	const least, share = 5 * time.Second, 20
+	if a.Interval == 0 && t.options.Mode == CDC {
+		return max(least, share*t.copyTook)
+	}
+	return a.interval()
 }
