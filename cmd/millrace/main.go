@@ -18,6 +18,7 @@ import (
 	transforms "github.com/millrace/millrace/internal/transform/components"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/duckdb"
+	pgwarehouse "github.com/millrace/millrace/internal/warehouse/postgres"
 )
 
 func main() { os.Exit(cli.Main(catalog())) }
@@ -30,7 +31,8 @@ func catalog() cli.Catalog {
 			"sqlite":   sqlite.Open,
 		},
 		Warehouses: map[string]warehouse.Opener{
-			"duckdb": duckdb.Open,
+			"duckdb":   duckdb.Open,
+			"postgres": pgwarehouse.Open,
 		},
 		Components: orchestrate.Catalog{Steps: steps.All(), Transforms: transforms.All()},
 	}

@@ -42,7 +42,7 @@ type tableWriter struct {
 func startTable(out *bufio.Writer, columns []change.Column) resultWriter {
 	t := newTable(out, namesOf(columns)...)
 	for i, c := range columns {
-		t.right[i] = c.Type.Kind.IsNumber()
+		t.right[i] = isNumber(c.Type)
 	}
 	return &tableWriter{table: t}
 }
@@ -164,6 +164,9 @@ func (w *jsonWriter) write(rows change.Rows) (err error) {
 	return err
 }
 
+// isNumber includes PostgreSQL's unbounded numeric, as of a sum, which is text to us.
+func isNumber(t change.Type) bool { return t.Kind.IsNumber() || t.Native == "numeric" }
+
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$`)
 
 // addValue writes numbers with all their digits. What JSON has no form for,
@@ -173,7 +176,7 @@ func (w *jsonWriter) addValue(v *change.Vector, row int) {
 	switch kind := v.Type.Kind; {
 	case v.States[row] == change.Null:
 		w.line.WriteString("null")
-	case kind == change.Bool, kind.IsNumber() && jsonNumber.Match(w.text):
+	case kind == change.Bool, isNumber(v.Type) && jsonNumber.Match(w.text):
 		w.line.Write(w.text)
 	case kind == change.JSON && json.Compact(&w.line, w.text) == nil:
 	default:

@@ -33,12 +33,24 @@ type Dialect struct {
 	// Same is a condition, fit for a hash join, that two expressions of a type
 	// are both NULL or the very same value: -0 is not 0, nor a month 30 days.
 	Same func(a, b string, t change.Type) string
+	// Cast converts an expression to a type that holds its values. It accepts
+	// any other pair of types too, for a table that has been emptied.
+	Cast func(expression string, from, to change.Type) string
+	// Widens reports whether a Native type keeps all values of an earlier type.
+	// It is nil where Native types are not declared.
+	Widens func(from, to change.Type) bool
 	// Replace returns the statements that replace a table, or create it,
 	// with a query's result. They run in one transaction.
 	Replace func(table, query string) []string
 	// JSONField is a member of a JSON object as a type, or NULL. The member is
 	// the value's text form, as a number or a string.
 	JSONField func(object, name string, t change.Type) string
+	// AfterCreate, if set, returns a statement that each new table needs.
+	AfterCreate func(table string) string
+	// SinkSettings, if set, is a statement that starts each session of a sink.
+	SinkSettings string
+	// Bytewise follows the type of a text column that has to sort by its bytes.
+	Bytewise string
 	// BeginSnapshot begins a transaction that reads as of one commit, where
 	// BEGIN does not.
 	BeginSnapshot string
@@ -54,8 +66,11 @@ type Dialect struct {
 	// DeletesPinMemory means that each table with deleted rows takes memory
 	// that the warehouse cannot spill.
 	DeletesPinMemory bool
-	// IndexKeys means that merging needs an index on the key.
+	// IndexKeys means that merging needs an index on the key, and statistics.
 	IndexKeys bool
+	// CostlyDDL means that each table created or dropped leaves waste in the
+	// catalog, and holds scarce locks until the commit.
+	CostlyDDL bool
 
 	// spell writes a value that the warehouse would misread in its usual text.
 	spell func(v *change.Vector, row int) string
@@ -63,7 +78,7 @@ type Dialect struct {
 	catalogOf func(schema string) string
 }
 
-var all = map[string]*Dialect{DuckDB.Name: DuckDB}
+var all = map[string]*Dialect{DuckDB.Name: DuckDB, Postgres.Name: Postgres}
 
 // Named returns a dialect by name.
 func Named(name string) (*Dialect, error) {
@@ -100,9 +115,18 @@ func (d *Dialect) Constant(v *change.Vector, i int) string {
 	case state == change.Value, state == change.Outlier:
 		text = d.Literal(v.Text(i))
 	}
-	return "CAST(" + text + " AS " + d.TypeName(v.Type) + ")"
+	return d.Cast(text, change.Type{Kind: change.Text}, v.Type)
 }
 
 func doubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// spellNUL takes zero bytes out of a string constant, where they would end the
+// statement. Reopen starts the constant's next piece.
+func spellNUL(literal, reopen string) string {
+	if !strings.Contains(literal, "\x00") {
+		return literal
+	}
+	return "(" + strings.ReplaceAll(literal, "\x00", "' || chr(0) || "+reopen) + ")"
+}
 
 func singleQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

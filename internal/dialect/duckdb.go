@@ -35,6 +35,7 @@ var DuckDB = &Dialect{
 	Replace: func(table, query string) []string {
 		return []string{"CREATE OR REPLACE TABLE " + table + " AS\n" + query}
 	},
+	Cast:             duckDBCast,
 	JSONField:        duckDBField,
 	RowID:            "rowid",
 	SystemColumns:    []string{"rowid"},
@@ -74,12 +75,14 @@ func foldASCII(name string) string {
 	}, name)
 }
 
-// duckDBLiteral spells out zero bytes, which would end the statement's C string.
-func duckDBLiteral(text string) string {
-	if !strings.Contains(text, "\x00") {
-		return singleQuote(text)
+func duckDBLiteral(text string) string { return spellNUL(singleQuote(text), "'") }
+
+// duckDBCast goes by way of text where the parser knows no cast.
+func duckDBCast(expression string, from, to change.Type) string {
+	if from.Kind != change.Text && !to.Holds(from) {
+		expression = "CAST(" + expression + " AS VARCHAR)"
 	}
-	return "(" + strings.ReplaceAll(singleQuote(text), "\x00", "' || chr(0) || '") + ")"
+	return "CAST(" + expression + " AS " + duckDBType(to) + ")"
 }
 
 func duckDBText(v *change.Vector, row int) string {

@@ -34,8 +34,8 @@ type Conn interface {
 	// Exec runs one statement and returns the rows that it wrote.
 	Exec(ctx context.Context, statement string) (rows int64, err error)
 	// Query runs one statement and streams its result. Each column's
-	// Type.Native is the warehouse's name for it. Nested values arrive as
-	// JSON, and other types without a Kind as Text. The rows are valid only
+	// Type.Native is the warehouse's name for it. DuckDB's nested values arrive
+	// as JSON, and other types without a Kind as Text. The rows are valid only
 	// during each call of emit, which may be nil.
 	Query(ctx context.Context, query string, emit func([]change.Column, change.Rows) error) ([]change.Column, error)
 	// Load starts appending to the given columns of a table, which were
@@ -48,6 +48,14 @@ type Conn interface {
 	TryLock(ctx context.Context, name string) (bool, error)
 	// Close ends the session and rolls back an open transaction.
 	Close() error
+}
+
+// Alterer is a Conn on whose warehouse a view pins the columns that it uses,
+// or a rewritten table looks empty to earlier transactions.
+type Alterer interface {
+	// Alter runs work, which retypes or drops the given columns, or with nil
+	// the table, so that views and readers outlive it. A transaction is open.
+	Alter(ctx context.Context, table change.Name, columns []string, work func() error) error
 }
 
 // Loader appends rows to one table.

@@ -15,7 +15,7 @@ import (
 
 // binaryTypes has each type that is copied in binary, and a column of it.
 func binaryTypes() (oids []uint32, columns []change.Column) {
-	const numeric20x3 = 20<<16 + 3 + typmodHeader
+	const numeric20x3 = 20<<16 + 3 + 4 // with the length of a header
 	oids = slices.Sorted(maps.Keys(fieldDecoders))
 	for _, oid := range oids {
 		columns = append(columns, change.Column{Type: (&database{moneyScale: 2}).plainType(typeUse{oid, numeric20x3})})

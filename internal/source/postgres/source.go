@@ -28,6 +28,8 @@ type database struct {
 	settings string
 	// moneyScale is the number of decimals in the database's currency.
 	moneyScale int
+	// plainMoney says that it prints as in the C locale.
+	plainMoney bool
 	major      int
 
 	// mu guards conn, which serves the catalog and other short queries, and types.
@@ -67,7 +69,7 @@ func (db *database) adapt(ctx context.Context) error {
 			return err
 		}
 	}
-	return db.row(ctx, "SELECT scale(0::money::numeric)", nil, &db.moneyScale)
+	return db.row(ctx, "SELECT scale(0::money::numeric), "+pgwire.PlainMoney, nil, &db.moneyScale, &db.plainMoney)
 }
 
 func (db *database) Close() error {

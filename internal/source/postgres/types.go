@@ -10,27 +10,15 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/pgwire"
 )
 
 const (
 	vendor   = "postgres"
-	moneyOID = 790
+	moneyOID = pgwire.MoneyOID
 	// firstUserOID is above all built-in objects.
 	firstUserOID = 10000
-	// typmodHeader is added to the declared length of a variable-length type.
-	typmodHeader = 4
 )
-
-// kinds has the types with a kind of their own. Any other, arrays included,
-// travels as the server's text, which keeps its shape and its NULLs.
-var kinds = map[uint32]change.Kind{
-	pgtype.BoolOID: change.Bool, pgtype.ByteaOID: change.Bytes, pgtype.UUIDOID: change.UUID,
-	pgtype.Int2OID: change.Int16, pgtype.Int4OID: change.Int32, pgtype.Int8OID: change.Int64, pgtype.OIDOID: change.Int64,
-	pgtype.Float4OID: change.Float32, pgtype.Float8OID: change.Float64,
-	pgtype.JSONOID: change.JSON, pgtype.JSONBOID: change.JSON,
-	pgtype.DateOID: change.Date, pgtype.TimeOID: change.Time, pgtype.IntervalOID: change.Interval,
-	pgtype.TimestampOID: change.Timestamp, pgtype.TimestamptzOID: change.TimestampTZ,
-}
 
 // pgType is a row of pg_type.
 type pgType struct {
@@ -93,17 +81,7 @@ func (db *database) underDomains(use typeUse) typeUse {
 
 // plainType maps a type whose domains are resolved.
 func (db *database) plainType(use typeUse) change.Type {
-	switch {
-	case use.oid == moneyOID:
-		return change.Type{Kind: change.Decimal, Precision: 19, Scale: db.moneyScale}
-	case use.oid == pgtype.NumericOID && use.typmod >= typmodHeader:
-		declared := use.typmod - typmodHeader
-		precision, scale := int(declared>>16), int(declared<<21>>21) // the scale has 11 bits, with sign
-		if digits := max(precision, scale) - min(scale, 0); digits <= change.MaxPrecision {
-			return change.Type{Kind: change.Decimal, Precision: digits, Scale: max(scale, 0)}
-		}
-	}
-	return change.Type{Kind: kinds[use.oid]}
+	return pgwire.PlainType(use.oid, use.typmod, db.moneyScale)
 }
 
 // builtIn returns the built-in type that holds a type's text in any database,
@@ -147,6 +125,9 @@ func (db *database) resolveTypes(ctx context.Context, conn *pgx.Conn, uses map[t
 		}
 		t := db.plainType(db.underDomains(use))
 		_, brackets := db.builtIn(use)
+		if names[i]+brackets == "money[]" && !db.plainMoney { // its text means nothing in another locale
+			names[i] = "text"
+		}
 		t.Native, t.Vendor = names[i]+brackets, vendor
 		uses[use] = t
 	}

@@ -19,6 +19,8 @@ type merger struct {
 	target *sink.Table
 	// times has, for a history, when each version began.
 	times []int64
+	// completed has the rows that took fields from the target, if there are any.
+	completed *stage
 }
 
 func (w *writer) apply(ctx context.Context, t *sink.Table, l layout, batches []*change.Batch) error {
@@ -55,7 +57,7 @@ func (w *writer) apply(ctx context.Context, t *sink.Table, l layout, batches []*
 			return err
 		}
 	}
-	if err := m.retire(ctx, len(incomplete) > 0); err != nil {
+	if err := m.retire(ctx); err != nil {
 		return err
 	}
 	if err := w.load(ctx, l.relation, whole, m.addRow); err != nil {
@@ -68,10 +70,10 @@ func (w *writer) apply(ctx context.Context, t *sink.Table, l layout, batches []*
 		return nil
 	}
 	if err := w.exec(ctx, "INSERT INTO %s (%s) SELECT %s FROM %s", w.table(l.relation), w.list("", l.columns),
-		w.list("", numbered("c", l.columns)), w.d.Table(completedStage)); err != nil {
+		w.list("", numbered("c", l.columns)), m.table(m.completed.relation)); err != nil {
 		return err
 	}
-	return w.drop(ctx, completedStage)
+	return w.release(ctx, m.completed)
 }
 
 // survives reports whether the write mode keeps a version.
@@ -107,7 +109,7 @@ func (m *merger) addRow(rows change.Rows, i int32) {
 }
 
 // retire deletes the target's rows with the changed keys, or ends their validity.
-func (m *merger) retire(ctx context.Context, completed bool) error {
+func (m *merger) retire(ctx context.Context) error {
 	if m.shape.Write == sink.Log || len(m.versions) == 0 {
 		return nil
 	}
@@ -120,11 +122,11 @@ func (m *merger) retire(ctx context.Context, completed bool) error {
 		}
 	}
 	key := numbered("k", m.pick(m.key))
-	stage := relation{keysStage, key}
+	columns := key
 	if history {
-		stage.columns = slices.Concat(key, columnsOf(instantType, "ended"), columnsOf(textType, "ender"))
+		columns = slices.Concat(key, columnsOf(instantType, "ended"), columnsOf(textType, "ender"))
 	}
-	err := m.stage(ctx, stage, changed, func(rows change.Rows, i int32) {
+	stage, err := m.stage(ctx, columns, changed, func(rows change.Rows, i int32) {
 		v := &m.versions[i]
 		m.addKey(rows, i)
 		if history {
@@ -135,10 +137,10 @@ func (m *merger) retire(ctx context.Context, completed bool) error {
 	if err != nil {
 		return err
 	}
-	keys, match := m.table(stage), m.sameKey(m.layout, key)
-	if completed && !history {
+	keys, match := m.table(stage.relation), m.sameKey(m.layout, key)
+	if m.completed != nil && !history {
 		list := join(m.key, ", ", func(_, column int) string { return "c" + strconv.Itoa(column) })
-		if err := m.exec(ctx, "INSERT INTO %s SELECT %s FROM %s", keys, list, m.d.Table(completedStage)); err != nil {
+		if err := m.stageMore(ctx, stage, "SELECT %s FROM %s", list, m.table(m.completed.relation)); err != nil {
 			return err
 		}
 	}
@@ -151,5 +153,5 @@ func (m *merger) retire(ctx context.Context, completed bool) error {
 	if err != nil {
 		return err
 	}
-	return m.drop(ctx, keysStage)
+	return m.release(ctx, stage)
 }

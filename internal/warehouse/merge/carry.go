@@ -27,8 +27,9 @@ func (w *writer) carryDroppedColumns(ctx context.Context, old layout, s *shadow)
 	paired := join(ours, " AND ", func(i int, c change.Column) string {
 		a, b := "t."+w.d.Quote(c.Name), "s."+w.d.Quote(theirs[i].Name)
 		common := change.Widest(c.Type, theirs[i].Type)
-		if c.Type.Plain() != theirs[i].Type.Plain() {
-			a, b = w.convert(a, c.Type, common), w.convert(b, theirs[i].Type, common)
+		if w.d.TypeName(c.Type) != w.d.TypeName(theirs[i].Type) {
+			common = common.Plain()
+			a, b = w.d.Cast(a, c.Type, common), w.d.Cast(b, theirs[i].Type, common)
 		}
 		return w.d.Same(a, b, common)
 	})

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/sink"
 )
 
 // complete fills the fields that the log left out from the target's rows, into
-// completedStage. A row that needs them and finds none is left out, unless
+// m.completed. A row that needs them and finds none is left out, unless
 // the table is partial.
 func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 	values, origin := numbered("c", m.columns), numbered("o", m.pick(m.key))
@@ -26,9 +27,9 @@ func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 		flags = append(flags, flag)
 		selected[column] = fmt.Sprintf("CASE WHEN s.%s THEN t.%s ELSE %s END", flag, m.d.Quote(m.columns[column].Name), selected[column])
 	}
-	stage := relation{incompleteStage, slices.Concat(values, origin, columnsOf(boolType, flags...), columnsOf(countType, "id"))}
+	columns := slices.Concat(values, origin, columnsOf(boolType, flags...), columnsOf(countType, "id"))
 	var present int64
-	err := m.stage(ctx, stage, incomplete, func(rows change.Rows, i int32) {
+	stage, err := m.stage(ctx, columns, incomplete, func(rows change.Rows, i int32) {
 		v := &m.versions[i]
 		m.addRow(rows, i)
 		rows = rows[len(values):]
@@ -49,12 +50,13 @@ func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 	if err != nil {
 		return err
 	}
-	list := join(selected, ", ", func(i int, expression string) string { return expression + " AS " + values[i].Name })
-	if err := m.exec(ctx, "CREATE TEMPORARY TABLE %s AS SELECT %s, s.gone, s.id, t.%[6]s IS NULL AS unfilled FROM %[3]s s LEFT JOIN %s t ON %s WHERE t.%s IS NOT NULL OR NOT s.needy",
-		m.d.Table(completedStage), list, m.table(stage), m.earlierRows(origin), m.sameKey(m.layout, origin), loadedAt); err != nil {
+	m.completed, err = m.stageQuery(ctx, slices.Concat(values, columnsOf(boolType, "gone", "unfilled"), columnsOf(countType, "id")),
+		"SELECT %[1]s, s.gone, t.%[2]s IS NULL, s.id FROM %[3]s s LEFT JOIN %[4]s t ON %[5]s WHERE t.%[2]s IS NOT NULL OR NOT s.needy",
+		strings.Join(selected, ", "), loadedAt, m.table(stage.relation), m.earlierRows(stage, origin), m.sameKey(m.layout, origin))
+	if err != nil {
 		return err
 	}
-	found, err := m.word(ctx, "SELECT count(*) FROM %s WHERE NOT gone", m.d.Table(completedStage))
+	found, err := m.word(ctx, "SELECT count(*) FROM %s WHERE NOT gone", m.table(m.completed.relation))
 	if err != nil {
 		return err
 	}
@@ -62,7 +64,7 @@ func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 		m.doubt = missingRow
 	}
 	if m.partial {
-		if _, err := m.conn.Query(ctx, "SELECT id FROM "+m.d.Table(completedStage)+" WHERE unfilled", func(_ []change.Column, rows change.Rows) error {
+		if _, err := m.conn.Query(ctx, "SELECT id FROM "+m.table(m.completed.relation)+" WHERE unfilled", func(_ []change.Column, rows change.Rows) error {
 			for _, i := range rows[0].Words {
 				m.rejectUnfilled(int32(i))
 			}
@@ -71,7 +73,7 @@ func (m *merger) complete(ctx context.Context, incomplete []int32) error {
 			return err
 		}
 	}
-	return m.drop(ctx, incompleteStage)
+	return m.release(ctx, stage)
 }
 
 // rejectUnfilled records the fields that a partial table stores as NULL for
@@ -96,9 +98,9 @@ func (m *merger) missingColumns(incomplete []int32) []int {
 	return missing
 }
 
-// earlierRows is a subquery with at most one row for each key in incompleteStage.
-func (m *merger) earlierRows(origin []change.Column) string {
-	staged := fmt.Sprintf("EXISTS (SELECT 1 FROM %s s WHERE %s)", m.d.Table(incompleteStage), m.sameKey(m.layout, origin))
+// earlierRows is a subquery with at most one row for each key in a stage.
+func (m *merger) earlierRows(keys *stage, origin []change.Column) string {
+	staged := fmt.Sprintf("EXISTS (SELECT 1 FROM %s s WHERE %s)", m.table(keys.relation), m.sameKey(m.layout, origin))
 	if m.shape.Write != sink.Log {
 		return fmt.Sprintf("(SELECT * FROM %s t WHERE %s AND %s)", m.table(m.relation), m.current(), staged)
 	}

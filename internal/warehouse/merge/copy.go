@@ -37,7 +37,7 @@ type schemas struct {
 func (w *writer) Copy(t *sink.Table, shape sink.Shape, at *change.Tx) sink.Copy {
 	w.copies++
 	name := change.Name{Schema: t.Target.Schema, Table: fmt.Sprintf("%s%d_%d", w.shadowPrefix(), w.fence, w.copies)}
-	return &shadow{layout: layoutOf(name, nameColumns(w.d, shape)), sink: w.sink, schemas: &w.schemas, source: t.Source.Name, unfit: t.Unfit, at: at}
+	return &shadow{layout: layoutOf(name, w.nextShape(t, shape)), sink: w.sink, schemas: &w.schemas, source: t.Source.Name, unfit: t.Unfit, at: at}
 }
 
 func (s *shadow) Load(ctx context.Context, read func(emit func(change.Rows) error) error) error {

@@ -75,12 +75,13 @@ func (w *writer) versionDifferences(ctx context.Context, t *sink.Table, old, l l
 		equal = "FALSE"
 	}
 	// Whole rows are compared once; the later statements need only their keys.
-	if err := w.exec(ctx, "CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s t JOIN %s s ON %s WHERE %s AND %s", w.d.Table(keysStage),
-		w.list("t.", key), w.table(l.relation), w.table(s.relation), w.sameKey(l, key), l.current(), equal); err != nil {
+	unaltered, err := w.stageQuery(ctx, key, "SELECT %s FROM %s t JOIN %s s ON %s WHERE %s AND %s",
+		w.list("t.", key), w.table(l.relation), w.table(s.relation), w.sameKey(l, key), l.current(), equal)
+	if err != nil {
 		return err
 	}
 	differs := func(other string) string {
-		return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s %s WHERE %s)", w.d.Table(keysStage), other, w.sameKey(l, key))
+		return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s %s WHERE %s)", w.table(unaltered.relation), other, w.sameKey(l, key))
 	}
 	if err := w.supersede(ctx, l, ending{where: differs("s"), at: now}); err != nil {
 		return err
@@ -88,7 +89,7 @@ func (w *writer) versionDifferences(ctx context.Context, t *sink.Table, old, l l
 	if err := w.exec(ctx, "%s WHERE %s", w.insertCopy(l, s, w.overriding("s.", l.columns, map[string]string{validFrom: now})), differs("t")); err != nil {
 		return err
 	}
-	return w.drop(ctx, keysStage)
+	return w.release(ctx, unaltered)
 }
 
 // overriding is list with some columns replaced by expressions.

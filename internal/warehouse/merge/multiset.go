@@ -96,8 +96,7 @@ func tallyRows(columns []int, batches []*change.Batch) (tallies []tally, ok bool
 func (w *writer) removeCopies(ctx context.Context, l layout, tallies []tally, removed []int32) (int64, error) {
 	live := l.live()
 	values := numbered("c", l.pick(live))
-	stage := relation{keysStage, slices.Concat(values, columnsOf(countType, "id", "copies"))}
-	err := w.stage(ctx, stage, removed, func(rows change.Rows, i int32) {
+	stage, err := w.stage(ctx, slices.Concat(values, columnsOf(countType, "id", "copies")), removed, func(rows change.Rows, i int32) {
 		for k, column := range live {
 			either(tallies[i].row, tallies[i].fallback, column).copyTo(&rows[k], column)
 		}
@@ -109,9 +108,9 @@ func (w *writer) removeCopies(ctx context.Context, l layout, tallies []tally, re
 	}
 	found, err := w.deleteRows(ctx, l, "", fmt.Sprintf(`t.%[2]s IN (SELECT place FROM (
 		SELECT t.%[2]s AS place, s.copies, row_number() OVER (PARTITION BY s.id) AS nth FROM %[1]s t JOIN %[3]s s ON %[4]s
-	) matches WHERE nth <= copies)`, w.table(l.relation), w.d.RowID, w.table(stage), w.sameValues(l.pick(live), values)))
+	) matches WHERE nth <= copies)`, w.table(l.relation), w.d.RowID, w.table(stage.relation), w.sameValues(l.pick(live), values)))
 	if err != nil {
 		return 0, err
 	}
-	return found, w.drop(ctx, keysStage)
+	return found, w.release(ctx, stage)
 }

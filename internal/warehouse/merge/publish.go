@@ -2,6 +2,8 @@ package merge
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -30,6 +32,10 @@ func (w *writer) Publish(ctx context.Context, t *sink.Table, c sink.Copy) error 
 		t.Published, t.Overwrite, t.Shape = true, false, settled(s.shape)
 		t.Counts.Committed += s.rows.Load()
 		t.Counts.Rejected += s.rejected.Load()
+		if w.d.CostlyDDL {
+			w.spent = append(w.spent, s)
+			return nil
+		}
 		return s.discard(ctx, w.session)
 	})
 }
@@ -38,10 +44,15 @@ func (w *writer) putInPlace(ctx context.Context, t *sink.Table, old layout, s *s
 	next := layoutOf(t.Target, s.shape)
 	if !t.Published {
 		delete(w.clocks, t)
-		if err := w.claim(ctx, t); err != nil {
-			return err
+		if !t.Overwrite { // a table that has appeared since Place makes this fail
+			return w.rename(ctx, s, next)
 		}
-		return w.rename(ctx, s, next)
+		return w.disturb(ctx, t.Target, nil, func() error {
+			if err := w.claim(ctx, t); err != nil {
+				return err
+			}
+			return w.rename(ctx, s, next)
+		})
 	}
 	if s.shape.Write != sink.Log || old.shape.Write != sink.Log {
 		if err := w.carryDroppedColumns(ctx, old, s); err != nil {
@@ -70,12 +81,8 @@ func withoutFills(l layout) layout {
 	return l
 }
 
-// claim clears the way for a first copy. Without Overwrite, a table that has
-// appeared since Place makes the rename fail.
+// claim clears the way for a first copy.
 func (w *writer) claim(ctx context.Context, t *sink.Table) error {
-	if !t.Overwrite {
-		return nil
-	}
 	if err := w.drop(ctx, t.Target); err != nil {
 		return err
 	}
@@ -98,12 +105,22 @@ func (w *writer) rename(ctx context.Context, s *shadow, next layout) error {
 	return w.reindex(ctx, layout{}, next)
 }
 
-// reindex indexes a new key. Building it after the load is the faster way.
+// reindex sees to it that the key has its index, and the planner its statistics.
+// Building the index after a load is the faster way.
 func (w *writer) reindex(ctx context.Context, old, next layout) error {
-	if !w.d.IndexKeys || len(next.key) == 0 || slices.Equal(old.shape.Key, next.shape.Key) {
+	if !w.d.IndexKeys {
 		return nil
 	}
-	return w.exec(ctx, "CREATE INDEX ON %s (%s)", w.table(next.relation), w.list("", next.pick(next.key)))
+	sum := sha256.Sum256([]byte(next.name.Table))
+	index := change.Name{Schema: next.name.Schema, Table: "_mr_key_" + hex.EncodeToString(sum[:8])}
+	var statements []string
+	if !slices.Equal(old.shape.Key, next.shape.Key) {
+		statements = append(statements, "DROP INDEX IF EXISTS "+w.d.Table(index))
+	}
+	if len(next.key) > 0 {
+		statements = append(statements, fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", index.Table, w.table(next.relation), w.list("", next.pick(next.key))))
+	}
+	return w.execAll(ctx, append(statements, "ANALYZE "+w.table(next.relation))...)
 }
 
 // replace swaps the contents, in a way that views over the table survive.
@@ -118,10 +135,7 @@ func (w *writer) replace(ctx context.Context, old, next layout, s *shadow) error
 	if err := w.exec(ctx, "DELETE FROM %s", w.table(old.relation)); err != nil {
 		return err
 	}
-	if err := w.alter(ctx, old, withoutFills(next)); err != nil {
-		return err
-	}
-	if err := w.exec(ctx, "%s", w.insertCopy(next, s, w.list("s.", next.columns))); err != nil {
+	if err := w.alter(ctx, old, withoutFills(next), w.insertCopy(next, s, w.list("s.", next.columns))); err != nil {
 		return err
 	}
 	return w.reindex(ctx, old, next)

@@ -77,16 +77,23 @@ func (db session) word(ctx context.Context, format string, args ...any) (word in
 	return word, err
 }
 
-// create makes a table; one without a schema is temporary. Replicas have no
-// constraints and no defaults: the source has enforced its own.
+// create makes a table. Replicas have no constraints and no defaults: the
+// source has enforced its own.
 func (db session) create(ctx context.Context, r relation) error {
-	kind := "TABLE"
-	if r.name.Schema == "" {
-		kind = "TEMPORARY TABLE"
+	if err := db.exec(ctx, "CREATE TABLE %s (%s)", db.table(r), db.declare(r.columns)); err != nil || db.d.AfterCreate == nil {
+		return err
 	}
-	return db.exec(ctx, "CREATE %s %s (%s)", kind, db.table(r), join(r.columns, ", ", func(_ int, c change.Column) string {
-		return db.d.Quote(c.Name) + " " + db.d.TypeName(c.Type)
-	}))
+	return db.execAll(ctx, db.d.AfterCreate(db.table(r)))
+}
+
+func (db session) declare(columns []change.Column) string {
+	return join(columns, ", ", func(_ int, c change.Column) string {
+		declared := db.d.Quote(c.Name) + " " + db.d.TypeName(c.Type)
+		if c.Name == order {
+			declared += db.d.Bytewise
+		}
+		return declared
+	})
 }
 
 // createSchema looks first, since even IF NOT EXISTS needs the right to create.

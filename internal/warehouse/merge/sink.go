@@ -49,7 +49,13 @@ func (s *Sink) Close() error { return s.warehouse.Close() }
 
 func (s *Sink) connect(ctx context.Context) (session, error) {
 	conn, err := s.warehouse.Connect(ctx)
-	return session{conn: conn, d: s.warehouse.Dialect()}, err
+	db := session{conn: conn, d: s.warehouse.Dialect()}
+	if err == nil && db.d.SinkSettings != "" {
+		if err = db.execAll(ctx, db.d.SinkSettings); err != nil {
+			db.close()
+		}
+	}
+	return db, err
 }
 
 // with runs work on a connection of its own.

@@ -57,8 +57,7 @@ func (m *merger) requireFreeKeys(ctx context.Context) error {
 		return nil
 	}
 	key := numbered("k", m.pick(m.key))
-	stage := relation{keysStage, slices.Concat(key, columnsOf(countType, "id"))}
-	err := m.stage(ctx, stage, m.occupancy.newcomers, func(rows change.Rows, i int32) {
+	stage, err := m.stage(ctx, slices.Concat(key, columnsOf(countType, "id")), m.occupancy.newcomers, func(rows change.Rows, i int32) {
 		m.addKey(rows, i)
 		rows[len(key)].AddWord(int64(i) + 1)
 	})
@@ -66,7 +65,7 @@ func (m *merger) requireFreeKeys(ctx context.Context) error {
 		return err
 	}
 	firstAmong := func(rows string) (int64, error) {
-		return m.word(ctx, "SELECT min(s.id) FROM %s s JOIN (SELECT t.* FROM %s) t ON %s", m.table(stage), rows, m.sameKey(m.layout, key))
+		return m.word(ctx, "SELECT min(s.id) FROM %s s JOIN (SELECT t.* FROM %s) t ON %s", m.table(stage.relation), rows, m.sameKey(m.layout, key))
 	}
 	// A log's current rows take a scan, which keys that it never had are spared.
 	id, err := firstAmong(m.table(m.relation) + " t WHERE " + m.current())
@@ -79,5 +78,5 @@ func (m *merger) requireFreeKeys(ctx context.Context) error {
 	if id > 0 {
 		m.doubt = m.collision(m.keyText(int32(id - 1)))
 	}
-	return m.drop(ctx, keysStage)
+	return m.release(ctx, stage)
 }

@@ -42,6 +42,11 @@ type writer struct {
 	found   inventory
 	copies  int
 	schemas schemas
+	// stages has those that are kept, by their columns; staged counts all so far.
+	stages map[string]*stage
+	staged int
+	// spent has the published copies that are still to be dropped.
+	spent []*shadow
 }
 
 // Open implements sink.Sink.
@@ -56,6 +61,7 @@ func (s *Sink) Open(ctx context.Context, name string) (sink.Writer, *sink.State,
 	w := &writer{
 		session: db, sink: s, sync: name, rejects: newRejects(name), changes: change.NewRows(schemaChangesBook.columns),
 		saved: map[change.Name]sink.Table{}, buffered: map[*sink.Table][]*change.Batch{}, clocks: map[*sink.Table]int64{},
+		stages: map[string]*stage{},
 	}
 	if err := w.takeOver(ctx); err != nil {
 		db.close()
@@ -183,7 +189,7 @@ func (w *writer) Write(ctx context.Context, t *sink.Table, batch *change.Batch) 
 }
 
 func (w *writer) Reshape(ctx context.Context, t *sink.Table, next sink.Shape) error {
-	next = nameColumns(w.d, next)
+	next = w.nextShape(t, next)
 	for i, c := range next.Columns {
 		if c.Former == "" {
 			w.d.Unfit(fillOf(c), func(int, string) {
@@ -201,6 +207,9 @@ func (w *writer) Reshape(ctx context.Context, t *sink.Table, next sink.Shape) er
 			return err
 		}
 		t.Shape, w.found = settled(next), nil
+		if slices.Equal(l.shape.Key, next.Key) {
+			return nil
+		}
 		return w.reindex(ctx, l, to)
 	})
 }
@@ -242,7 +251,11 @@ func (w *writer) Commit(ctx context.Context, state *sink.State) error {
 	}
 	bulky := w.bulky
 	w.begun, w.bulky, w.found = false, false, nil
-	return w.commit(ctx, bulky)
+	if err := w.commit(ctx, bulky); err != nil {
+		return err
+	}
+	w.sweep(ctx)
+	return nil
 }
 
 // Forget keeps the tables' records and the epoch, so that a sync of the same
