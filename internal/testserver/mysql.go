@@ -53,7 +53,8 @@ var mysqlFlags = []string{
 }
 
 func (v MySQLVersion) flags(dataDir string) []string {
-	flags := append([]string{"--no-defaults", "--datadir=" + dataDir}, mysqlFlags...)
+	// A server that starts removes the temporary tables in its tmpdir, whoever made them.
+	flags := append([]string{"--no-defaults", "--datadir=" + dataDir, "--tmpdir=" + filepath.Dir(dataDir)}, mysqlFlags...)
 	if v == MariaDB {
 		return append(flags, "--innodb-log-file-size=32M")
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/source/mysql/binlog"
@@ -79,17 +78,4 @@ func (s *stream) describe(ctx context.Context, b *binding, e binlog.Event) (err 
 		}
 	}
 	return nil
-}
-
-// fits reports whether the log's columns are the shape's, as far as it says.
-func (s *shape) fits(logged *binlog.Table) bool {
-	if !s.complete() || len(logged.Columns) != len(s.Columns)+s.Hashes {
-		return false
-	}
-	for i, c := range s.Columns {
-		if t := typeOf(c.Type); !t.matches(logged.Columns[i]) || logged.Names != nil && !strings.EqualFold(logged.Names[i], c.Name) {
-			return false
-		}
-	}
-	return true
 }

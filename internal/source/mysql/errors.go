@@ -79,7 +79,7 @@ func classify(ctx context.Context, err error) error {
 }
 
 func isNetwork(err error) bool {
-	return errors.Is(err, driver.ErrBadConn) || errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF)
+	return errors.Is(err, driver.ErrBadConn) || errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // lacksTLS goes by the driver's text, since it has no code.

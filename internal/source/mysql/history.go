@@ -31,16 +31,6 @@ type history struct {
 	ahead      lookahead
 }
 
-// shape is stored: keys may be added, never changed.
-type shape struct {
-	Name    change.Name `json:"name"`
-	Columns []column    `json:"columns"`
-	Hashes  int         `json:"hashes,omitempty"`
-	// Recent names the columns that were added or dropped without a new copy.
-	// If one is touched again, the catalog no longer tells its values.
-	Recent []string `json:"recent,omitempty"`
-}
-
 func unpackHistory(db *database, packed []byte) (*history, error) {
 	h := &history{db: db, tables: map[change.Name]*shape{}, packed: packed, ahead: lookahead{db: db}}
 	if packed == nil {
@@ -77,9 +67,10 @@ func (h *history) forget(name change.Name) {
 // if they are.
 func (h *history) apply(name change.Name, effect statement.Effect) (doubt string) {
 	s := h.tables[name]
-	if !effect.Opaque && len(effect.Edits) == 0 {
+	if !effect.Opaque && !slices.ContainsFunc(effect.Edits, s.isAffected) {
 		return effect.Doubt
 	}
+	h.reconciled = nil // to learn what the statement does not say
 	if s == nil || effect.Opaque || !s.edit(effect.Edits) {
 		h.forget(name)
 		return cmp.Or(effect.Doubt, "its columns were altered")
@@ -98,54 +89,6 @@ func (h *history) apply(name change.Name, effect statement.Effect) (doubt string
 		s.Recent = nil
 	}
 	return doubt
-}
-
-// edit does what the server does: first what concerns the old columns, all at
-// once, and then the additions and moves in order. It reports whether they fit.
-func (s *shape) edit(edits []statement.Edit) bool {
-	next := slices.Clone(s.Columns)
-	var placing []statement.Edit
-	for _, e := range edits {
-		i := indexOf(s.Columns, cmp.Or(e.Old, e.New))
-		switch exists := i >= 0; {
-		case e.Optional && exists == (e.Old == ""):
-			continue
-		case e.Old == "":
-		case !exists:
-			return false
-		case e.Retyped, e.New == "":
-			next[i] = column{Name: e.New}
-		case e.New == e.Old:
-			next[i].Steady, next[i].Default = false, nil
-		default:
-			next[i].Name = e.New
-		}
-		if e.Old == "" || e.First || e.After != "" {
-			placing = append(placing, e)
-		}
-	}
-	next = slices.DeleteFunc(next, func(c column) bool { return c.Name == "" })
-	for _, e := range placing {
-		if i := indexOf(next, e.New); (i >= 0) == (e.Old == "") {
-			return false
-		} else if i >= 0 {
-			next = slices.Delete(next, i, i+1)
-		}
-		at := len(next)
-		if e.First || e.After != "" {
-			if at = indexOf(next, e.After) + 1; at == 0 && !e.First {
-				return false
-			}
-		}
-		next = slices.Insert(next, at, column{Name: e.New})
-	}
-	s.Columns = next
-	return true
-}
-
-// complete reports whether every column's type is known.
-func (s *shape) complete() bool {
-	return s != nil && !slices.ContainsFunc(s.Columns, func(c column) bool { return c.Type == "" })
 }
 
 // learn takes from the catalog what also held at a place in the log.
@@ -181,21 +124,6 @@ func (h *history) learn(ctx context.Context, names []change.Name, at binlog.Posi
 	}
 	h.packed = nil
 	return nil
-}
-
-// fillIn takes today's types for the columns that later edits have left alone.
-func (s *shape) fillIn(today []column, later []statement.Edit) {
-	for i, c := range s.Columns {
-		name, known := c.Name, c.Type != ""
-		for _, e := range later {
-			if strings.EqualFold(e.Old, name) || strings.EqualFold(e.New, name) {
-				known = known || e.Retyped || e.New != e.Old
-			}
-		}
-		if j := indexOf(today, name); j >= 0 && !known {
-			s.Columns[i] = column{Name: name, Type: today[j].Type, Charset: today[j].Charset, Generated: today[j].Generated}
-		}
-	}
 }
 
 // reconcile compares the history with a capture, once the reader has come to

@@ -40,6 +40,7 @@ func (s *snapshot) Close() error {
 
 // with lends a connection. Afterwards it lets go of the table, or a migration
 // would wait for the end of the whole copy, and the application behind it.
+// MariaDB does not let go if it has a binary log.
 func (s *snapshot) with(ctx context.Context, table change.Name, work func(*conn) error) error {
 	var c *conn
 	select {

@@ -46,7 +46,9 @@ type stream struct {
 	// parked has the events of those in place.Prepared that this stream has read.
 	parked map[string]*held
 
+	// clock is the source's time at place.
 	clock       time.Time
+	began       time.Time
 	committed   binlog.Position
 	committedAt time.Time
 }
@@ -97,7 +99,8 @@ func (s *stream) resume(ctx context.Context) (err error) {
 	if s.seen, err = binlog.ParseGTIDSet(s.place.GTIDs); err != nil {
 		return err
 	}
-	s.committed, s.committedAt, s.clock = s.place.Position, time.Now(), time.Now().UTC()
+	s.began = time.Now().UTC()
+	s.committed, s.committedAt, s.clock = s.place.Position, s.began, s.began
 	s.history, err = unpackHistory(s.db, s.place.History)
 	return err
 }
@@ -119,24 +122,32 @@ func (s *stream) between(ctx context.Context, idle bool) (arrived bool, err erro
 		return false, errLogReset
 	}
 	s.place.Position, s.place.Created = s.dump.At, s.dump.Created
-	latest := s.captured.Load()
-	changed, err := s.history.reconcile(ctx, latest, s.place.Position)
-	if err != nil {
+	if err := s.takeUpCapture(ctx); err != nil {
 		return false, err
-	}
-	if changed || latest != s.capture || len(s.bindings) > mostBindings {
-		s.capture = latest
-		clear(s.bindings)
 	}
 	arrived = s.request.Until != "" && s.order(s.place.Position) >= s.request.Until
 	if idle {
 		s.clock = time.Now().UTC()
+	} else if arrived && s.clock.Before(s.began) { // Until was the log's end at about that time
+		s.clock = s.began
 	}
 	waited, moved := time.Since(s.committedAt), s.committed != s.place.Position
 	if arrived || moved && (idle || waited >= commitEvery) || idle && waited >= idleCommitEvery {
 		return arrived, s.commit()
 	}
 	return false, nil
+}
+
+// takeUpCapture runs before each transaction too, since that may be the first
+// after a new table's snapshot.
+func (s *stream) takeUpCapture(ctx context.Context) error {
+	latest := s.captured.Load()
+	changed, err := s.history.reconcile(ctx, latest, s.place.Position)
+	if changed || latest != s.capture || len(s.bindings) > mostBindings {
+		s.capture = latest
+		clear(s.bindings)
+	}
+	return err
 }
 
 func (s *stream) commit() error {
@@ -153,7 +164,7 @@ func (s *stream) handle(ctx context.Context, e binlog.Event) error {
 		}
 		return nil
 	case kind == binlog.Begin:
-		return s.begin(e)
+		return s.begin(ctx, e)
 	case kind == binlog.Incident:
 		if s.tx == nil {
 			s.tx = &transaction{start: s.dump.From, Opening: binlog.Opening{Time: s.clock}}

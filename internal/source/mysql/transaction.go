@@ -39,11 +39,14 @@ func (t *transaction) touch(folded change.Name) {
 	}
 }
 
-func (s *stream) begin(e binlog.Event) error {
+func (s *stream) begin(ctx context.Context, e binlog.Event) error {
 	if s.tx != nil {
 		if err := s.abandon("the log has a transaction without an end"); err != nil {
 			return err
 		}
+	}
+	if err := s.takeUpCapture(ctx); err != nil {
+		return err
 	}
 	opening, err := e.Opening()
 	s.tx = &transaction{Opening: opening, start: s.dump.From, repeated: s.seen.Has(opening.GTID)}

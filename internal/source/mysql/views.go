@@ -111,7 +111,8 @@ func (v *views) open(ctx context.Context) error {
 // openFreely tries for an exact place without a lock.
 func (v *views) openFreely(ctx context.Context) (exact bool, err error) {
 	if v.db.server.mariaDB {
-		return true, v.openOnMariaDB(ctx)
+		err := v.openOnMariaDB(ctx)
+		return err == nil, err
 	}
 	for range tries {
 		if settled, err := v.openBetween(ctx, 0); err != nil || settled && v.from == v.until {
@@ -166,7 +167,7 @@ var errUnsettled = fault.Transient(errors.New("commits that are in the binary lo
 // differing, and then it keeps the largest group that agrees.
 func (v *views) openOnMariaDB(ctx context.Context) error {
 	logged, err := v.db.head(ctx)
-	if err != nil {
+	if err != nil && !isDenied(err) { // who may not see the log needs only that the views agree
 		return err
 	}
 	for try, deadline := 1, time.Now().Add(settleTimeout); time.Now().Before(deadline); try++ {

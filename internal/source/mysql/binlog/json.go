@@ -214,7 +214,7 @@ func appendOpaque(dst []byte, t Type, c *cursor) ([]byte, error) {
 		dst = fmt.Appendf(dst, "base64:type%d:", t)
 		separator := ""
 		for line := range slices.Chunk(c.rest, lineBytes) {
-			dst, separator = base64.StdEncoding.AppendEncode(append(dst, separator...), line), "\n"
+			dst, separator = base64.StdEncoding.AppendEncode(append(dst, separator...), line), `\n`
 		}
 	}
 	return append(dst, '"'), c.err()
