@@ -62,7 +62,11 @@ func counterpart(original Table, replicas []Table) (Table, error) {
 		if j < 0 {
 			return Table{}, fmt.Errorf("the replica of %s lacks column %s", original.Name, wanted.Name)
 		}
-		replica.Columns = append(replica.Columns, replicas[i].Columns[j])
+		column := replicas[i].Columns[j]
+		if wanted.Form == Decimal && column.Form == Exact { // too wide for the target's decimals
+			column.Form = Decimal
+		}
+		replica.Columns = append(replica.Columns, column)
 	}
 	return replica, nil
 }

@@ -30,31 +30,48 @@ func (r *trial) check() {
 		r.ended(sync.Stop(syscall.SIGTERM)).Require(0)
 	} else {
 		began := time.Now()
-		outcome := r.ended(r.start("sync").Wait()).Require(0)
+		r.ended(r.start("sync").Wait()).Require(0)
 		r.span = (r.span + time.Since(began)) / 2
-		if err := r.Compare(); err != nil {
-			r.T.Fatalf("%v\nafter %s", err, outcome)
-		}
+		must(r.T, r.Compare())
 	}
 	r.checkThePast()
 	r.checkVerify(follows)
 	r.checks++
 }
 
-// checkVerify allows that a follower was stopped before a migration that left the rows alike.
-func (r *trial) checkVerify(followed bool) {
-	outcome := r.ended(r.start("verify").Wait()).Require(0)
+// verify returns each table's status.
+func (r *trial) verify() (harness.Outcome, map[string]string) {
+	outcome := r.ended(r.start("verify").Wait())
 	var report struct {
-		Tables []struct{ Name, Status, Message string }
+		Tables []struct{ Name, Status string }
 	}
 	must(r.T, json.Unmarshal([]byte(outcome.Stdout), &report))
-	equal := map[string]bool{}
+	r.journal.add("verify says %s", strings.Join(strings.Fields(outcome.Stdout), " "))
+	statuses := map[string]string{}
 	for _, table := range report.Tables {
-		equal[table.Name] = table.Status == "equal"
+		statuses[table.Name] = table.Status
 	}
+	return outcome, statuses
+}
+
+// checkVerify allows that a follower was stopped before a migration that left the rows alike.
+func (r *trial) checkVerify(followed bool) {
+	outcome, statuses := r.verify()
+	outcome.Require(0)
 	for _, t := range r.tables() {
-		if name := r.qualified(t.name); !equal[name] && !followed {
-			r.T.Fatalf("verify does not find %s equal: %+v", name, report.Tables)
+		if status := statuses[r.qualified(t.name)]; status != "equal" && !followed {
+			r.T.Fatalf("verify finds %s %q", t.name, status)
+		}
+	}
+}
+
+// checkVerifyInFlight requires that changes in the log are no differences. A
+// table that waits for a copy does differ.
+func (r *trial) checkVerifyInFlight() {
+	_, statuses := r.verify()
+	for _, name := range r.steady {
+		if status := statuses[name]; status != "equal" && status != "not-compared" {
+			r.T.Fatalf("on a busy source, verify finds %s %q", name, status)
 		}
 	}
 }

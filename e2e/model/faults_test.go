@@ -98,8 +98,7 @@ func (r *trial) upset() {
 		}
 		r.resyncs++
 	case 2:
-		// Rows in flight are no differences.
 		time.Sleep(r.span / 2)
-		r.ended(r.start("verify").Wait()).Require(0)
+		r.checkVerifyInFlight()
 	}
 }

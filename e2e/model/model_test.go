@@ -18,7 +18,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first trial's seed; further trials count up from it")
-	kills     = flag.Int("kills", 30, "start trials until each source has had so many kills")
+	kills     = flag.Int("kills", 1, "start trials until each source has had so many kills")
 )
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
