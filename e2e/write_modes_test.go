@@ -137,3 +137,15 @@ func TestRepeatedCopyAddsToALogOnlyWhenTheTableHasChanged(t *testing.T) {
 	s.awaitRows(follower, "SELECT string_agg(concat(_mr_op, n), ' ' ORDER BY _mr_order) FROM public.t", "copy1 recopy copy2")
 	follower.Stop(syscall.SIGTERM).Require(0)
 }
+
+func TestColumnOfAReplacedTableGetsNoValuesOfItsSuccessor(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, pair)
+	s.Settings["write"] = "log"
+	s.catchUp()
+	s.db.Exec("DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, other int)")
+	s.catchUp()
+	s.db.Exec("ALTER TABLE t ALTER other TYPE bigint", "INSERT INTO t VALUES (3, 30)")
+	s.catchUp()
+	s.RequireRows("SELECT concat_ws(' ', id, n, other) FROM public.t WHERE _mr_op = 'insert'", "3 30")
+}

@@ -31,7 +31,7 @@ func bind(t *table, batch *change.Batch) *binding {
 	// While a table waits for its copy, the log may already have its new names.
 	if t.Status != sink.Live && t.seen.ID == t.Source.ID && sameColumns(batch.Columns, t.seen.Columns) {
 		for i, c := range t.Columns {
-			if c.ID != 0 {
+			if c.ID != 0 && !c.Dropped { // a dropped column may have its id from a table that was replaced
 				b.from[i] = slices.IndexFunc(t.seen.Columns, func(now change.Column) bool { return now.ID == c.ID })
 			}
 		}
