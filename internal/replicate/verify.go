@@ -191,7 +191,7 @@ func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, err
 	outcome, unfit, err := v.compare(ctx, t)
 	if changed, lookErr := v.hasChanged(ctx, d, err != nil || len(outcome.Differences) > 0); lookErr != nil {
 		return verdict, errors.Join(err, lookErr)
-	} else if changed {
+	} else if changed || errors.Is(err, source.ErrOvertaken) {
 		return say(NotCompared, "in flight: it was altered or truncated while it was read")
 	}
 	verdict.SourceRows, verdict.ReplicaRows, verdict.Rejected, verdict.InFlight = outcome.Source.Count, outcome.Replica.Count, unfit, int64(len(t.keys))
