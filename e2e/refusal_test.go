@@ -120,3 +120,18 @@ func TestDropLeavesTheSourceAsItWas(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestWarehouseInTheSourceNeitherOverwritesItNorReplicatesItself(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, items)
+	s.Settings["to"] = strings.Replace(s.db.URL(), "127.0.0.1", "localhost", 1)
+	s.Run("sync", "--overwrite").Require(2, "the source's own database")
+	s.Settings["schema"] = "raw"
+	for range 3 {
+		s.db.Exec(write)
+		s.catchUp()
+	}
+	s.requireValue("SELECT string_agg(tablename, ' ') FROM pg_tables WHERE schemaname = 'raw'", "t")
+	s.requireValue("SELECT count(*) FROM raw.t JOIN public.t USING (id)", "5")
+	s.Run("verify").Require(0)
+}

@@ -76,3 +76,15 @@ func (e Endpoint) String() string {
 	}
 	return e.Scheme + "://" + e.URL.Host + e.URL.Path
 }
+
+// Identified is a source, warehouse or sink that can tell which database it is,
+// by whichever URL it was reached.
+type Identified interface{ Identity() string }
+
+// IdentityOf returns "" for what cannot tell.
+func IdentityOf(opened any) string {
+	if identified, ok := opened.(Identified); ok {
+		return identified.Identity()
+	}
+	return ""
+}

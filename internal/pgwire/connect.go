@@ -128,3 +128,7 @@ func Major(conn *pgx.Conn) int {
 	major, _ := strconv.Atoi(version[:len(version)-len(strings.TrimLeft(version, "0123456789"))])
 	return major
 }
+
+// Identity is SQL for text that two connections share if their database is the
+// same one, or a physical copy of it such as a standby.
+const Identity = `(SELECT 'postgres ' || system_identifier || ' ' || current_database() FROM pg_catalog.pg_control_system())`

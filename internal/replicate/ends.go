@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
@@ -95,7 +96,31 @@ func (e *ends) openLog() source.Log {
 
 func (e *ends) discover(ctx context.Context) ([]change.Table, error) {
 	tables, err := e.source.Discover(ctx, e.selects)
-	return slices.DeleteFunc(tables, func(t change.Table) bool { return t.ByNameOnly && !e.names(t.Name) }), err
+	replicas := map[change.Name]bool{}
+	if e.areOneDatabase() {
+		for _, t := range e.state.Tables {
+			replicas[t.Target] = true
+		}
+	}
+	return slices.DeleteFunc(tables, func(t change.Table) bool { return replicas[t.Name] || t.ByNameOnly && !e.names(t.Name) }), err
+}
+
+func (e *ends) areOneDatabase() bool {
+	identity := endpoint.IdentityOf(e.source)
+	return identity != "" && identity == endpoint.IdentityOf(e.sink)
+}
+
+// place never overwrites in the source's own database, where the table in the
+// way may be the very one that is being replicated.
+func (e *ends) place(ctx context.Context, tables []*sink.Table, overwrite bool) error {
+	if !e.areOneDatabase() {
+		return e.sink.Place(ctx, e.SyncName(), tables, overwrite)
+	}
+	err := e.sink.Place(ctx, e.SyncName(), tables, false)
+	if taken, ok := errors.AsType[*sink.TakenError](err); ok {
+		return fault.Usagef("the warehouse is the source's own database, or a copy of it, and has a table %s already; choose another schema", taken.Table)
+	}
+	return err
 }
 
 func (e *ends) logged(tables []change.Table) []change.Table {

@@ -82,7 +82,7 @@ func (e *ends) rehearsePlacing(ctx context.Context, tables []change.Table, overw
 	if e.sink == nil {
 		return records, nil
 	}
-	return records, e.sink.Place(ctx, e.SyncName(), all, overwrite)
+	return records, e.place(ctx, all, overwrite)
 }
 
 // mayAdopt leaves out the tables that are new in the source: should their names

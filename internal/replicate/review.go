@@ -168,12 +168,12 @@ func (a *attempt) place(ctx context.Context) error {
 	if len(fresh) == 0 {
 		return nil
 	}
-	err := a.ends.sink.Place(ctx, a.SyncName(), slices.Concat(placed, fresh), a.Overwrite)
+	err := a.ends.place(ctx, slices.Concat(placed, fresh), a.Overwrite)
 	if !fault.IsUsage(err) {
 		return err
 	}
 	for _, record := range fresh {
-		err := a.ends.sink.Place(ctx, a.SyncName(), append(placed, record), a.Overwrite)
+		err := a.ends.place(ctx, append(placed, record), a.Overwrite)
 		if t := a.tables[record.Source.Name]; fault.IsUsage(err) {
 			t.Target, t.placed = change.Name{}, false
 			a.fail(t, err)

@@ -93,6 +93,8 @@ func (a *attempt) fail(t *table, err error) {
 	if !errors.Is(a.failures[t.name()].err, err) {
 		a.failures[t.name()] = failure{err: err, at: time.Now()}
 	}
+	// Without its changes, which may be what the sink refuses, the others get past them.
+	t.Coverage = ""
 	t.FailedAt = a.failures[t.name()].at.UTC()
 	a.recopy(t, err.Error())
 	if a.Follow {

@@ -103,6 +103,13 @@ var (
 	ErrFenced = errors.New("another process has taken over this sync")
 )
 
+// TakenError says that a table which the sync did not create has a wanted name.
+type TakenError struct{ Table change.Name }
+
+func (e *TakenError) Error() string {
+	return fmt.Sprintf("table %s exists in the warehouse and this sync did not create it; choose another schema, or pass --overwrite to replace it", e.Table)
+}
+
 // TableError is a failure of one table, which the others can outlive.
 type TableError struct {
 	Table change.Name

@@ -31,6 +31,7 @@ type database struct {
 	// plainMoney says that it prints as in the C locale.
 	plainMoney bool
 	major      int
+	identity   string
 
 	// mu guards conn, which serves the catalog and other short queries, and types.
 	mu    sync.Mutex
@@ -69,8 +70,11 @@ func (db *database) adapt(ctx context.Context) error {
 			return err
 		}
 	}
-	return db.row(ctx, "SELECT scale(0::money::numeric), "+pgwire.PlainMoney, nil, &db.moneyScale, &db.plainMoney)
+	return db.row(ctx, "SELECT scale(0::money::numeric), "+pgwire.PlainMoney+", "+pgwire.Identity, nil, &db.moneyScale, &db.plainMoney, &db.identity)
 }
+
+// Identity implements endpoint.Identified.
+func (db *database) Identity() string { return db.identity }
 
 func (db *database) Close() error {
 	db.mu.Lock()

@@ -82,7 +82,7 @@ func (s *Sink) Place(ctx context.Context, sync string, tables []*sink.Table, ove
 			}
 			if _, exists := existing[db.fold(t.Target)]; exists && !t.Overwrite {
 				if !overwrite {
-					return fault.Usagef("table %s exists in the warehouse and this sync did not create it; choose another schema, or pass --overwrite to replace it", t.Target)
+					return fault.Usagef("%w", &sink.TakenError{Table: t.Target})
 				}
 				t.Overwrite = true
 			}

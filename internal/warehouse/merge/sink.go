@@ -44,6 +44,9 @@ func Opener(open warehouse.Opener) sink.Opener {
 	}
 }
 
+// Identity implements endpoint.Identified.
+func (s *Sink) Identity() string { return endpoint.IdentityOf(s.warehouse) }
+
 // Close implements sink.Sink.
 func (s *Sink) Close() error { return s.warehouse.Close() }
 

@@ -30,6 +30,7 @@ type database struct {
 	name, role string
 	// moneyPoint is what the currency has before its decimals.
 	moneyPoint string
+	identity   string
 
 	mu    sync.Mutex
 	types map[typeUse]change.Type
@@ -56,11 +57,15 @@ func (db *database) learn(ctx context.Context) error {
 	}
 	defer pgwire.Close(session)
 	err = session.QueryRow(ctx, `SELECT quote_ident(current_database()), quote_ident(current_user), scale(0::money::numeric), `+pgwire.PlainMoney+`,
-		coalesce(substring(1.5::money::text FROM '1(\D+)5'), '.')`).Scan(&db.name, &db.role, &db.facts.MoneyScale, &db.facts.PlainMoney, &db.moneyPoint)
+		coalesce(substring(1.5::money::text FROM '1(\D+)5'), '.'), `+pgwire.Identity).
+		Scan(&db.name, &db.role, &db.facts.MoneyScale, &db.facts.PlainMoney, &db.moneyPoint, &db.identity)
 	db.facts.Major = pgwire.Major(session)
 	db.dialect = db.facts.Dialect()
 	return pgwire.Classify(err)
 }
+
+// Identity implements endpoint.Identified.
+func (db *database) Identity() string { return db.identity }
 
 func (db *database) Dialect() *dialect.Dialect { return db.dialect }
 
