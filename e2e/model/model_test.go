@@ -91,7 +91,7 @@ func newTrial(t *testing.T, seed uint64, newOrigin func(*testing.T, dice) origin
 
 	var target harness.Target = harness.NewDuckDB(t)
 	to, into := target.URL(), " into DuckDB"
-	r.proxies = []*harness.Proxy{harness.NewProxy(t, r.origin.URL())}
+	r.proxies = []*harness.Proxy{harness.NewProxy(t, r.URL())}
 	if r.oneIn(4) {
 		target = harness.NewPostgres(t, testserver.Postgres(t))
 		r.proxies = append(r.proxies, harness.NewProxy(t, target.URL()))
