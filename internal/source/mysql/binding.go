@@ -24,9 +24,10 @@ type binding struct {
 	table    *binlog.Table
 	columns  []change.Column
 	decoders []decoder
-	// fragile has the places of the key's columns if changes may be applied to
-	// a copy that has them already.
-	fragile []int
+	// key has the places of the key's columns.
+	key []int
+	// unversioned says that a copy reads the rows as they are at that moment.
+	unversioned bool
 }
 
 func (s *stream) bind(ctx context.Context, e binlog.Event) error {
@@ -73,8 +74,8 @@ func (s *stream) describe(ctx context.Context, b *binding, e binlog.Event) (err 
 			return err
 		}
 		b.decoders, b.columns = append(b.decoders, d), append(b.columns, change.Column{Name: c.Name, Type: d.columnType.Type})
-		if t := s.capture.tables[b.folded]; t != nil && !t.exact && slices.Contains(t.key, c.Name) {
-			b.fragile = append(b.fragile, i)
+		if t := s.capture.tables[b.folded]; t != nil && slices.Contains(t.key, c.Name) {
+			b.key, b.unversioned = append(b.key, i), t.Engine != innoDB
 		}
 	}
 	return nil

@@ -57,7 +57,7 @@ func (l *log) Capture(ctx context.Context, tables []change.Table) ([]source.Cove
 		return nil, err
 	}
 	last := l.captured.Load()
-	same := func(a, b *capturedTable) bool { return a.stamp == b.stamp && a.exact == b.exact }
+	same := func(a, b *capturedTable) bool { return a.stamp == b.stamp }
 	if last.tables == nil || !maps.EqualFunc(last.tables, next.tables, same) || !maps.Equal(last.uncovered, next.uncovered) {
 		if next.seenBy, err = l.db.head(ctx); err != nil {
 			return nil, err

@@ -59,13 +59,13 @@ func TestSnapshotHasWhatItsMarkSaysWhateverLocksAreAllowed(t *testing.T) {
 					db.Exec("SET GLOBAL sync_binlog = 1, GLOBAL binlog_group_commit_sync_delay = 30000")
 					defer db.Exec("SET GLOBAL sync_binlog = 0, GLOBAL binlog_group_commit_sync_delay = 0")
 				}
-				f.snapshotAmidWrites(db, exact)
+				f.snapshotAmidWrites(db)
 			})
 		}
 	})
 }
 
-func (f *follower) snapshotAmidWrites(db *testserver.MySQLDatabase, exact bool) {
+func (f *follower) snapshotAmidWrites(db *testserver.MySQLDatabase) {
 	writing, stop := context.WithCancel(f.Context())
 	defer stop()
 	var writers errgroup.Group
@@ -73,36 +73,43 @@ func (f *follower) snapshotAmidWrites(db *testserver.MySQLDatabase, exact bool) 
 		session := db.Connect()
 		writers.Go(func() (err error) {
 			for id := w; err == nil && writing.Err() == nil; id += 2 {
-				err = session.Try(fmt.Sprintf("INSERT INTO keyed VALUES (%d)", id))
+				// The two take the tables in opposite orders, which must not let a lock of ours deadlock them.
+				err = session.Try(fmt.Sprintf("BEGIN; INSERT INTO %s VALUES (%d); INSERT INTO %s VALUES (%[2]d); COMMIT", f.tables[w].Name.Table, id, f.tables[1-w].Name.Table))
 			}
 			return err
 		})
 	}
-	var (
-		marks  []source.Mark
-		copies [][]string
-	)
-	for range 4 {
+	type reading struct {
+		table string
+		mark  source.Mark
+		rows  []string
+	}
+	var readings []reading
+	for range 3 {
 		head, err := f.log.Head(f.Context())
 		must(f.T, err)
 		snapshot, mark, err := f.log.Snapshot(f.Context(), 3)
 		must(f.T, err)
-		if mark.From < head || exact && mark.From != mark.Until {
+		if mark.From < head {
 			f.Errorf("after %s, the mark is %s to %s", head, mark.From, mark.Until)
 		}
 		for range 3 { // once on each connection
-			rows, _, err := readParts(f.T, snapshot, f.tables[0])
-			must(f.T, err)
-			marks, copies = append(marks, mark), append(copies, rows)
+			for _, table := range f.tables {
+				rows, _, err := readParts(f.T, snapshot, table)
+				must(f.T, err)
+				readings = append(readings, reading{table.Name.Table, mark, rows})
+			}
 		}
 		must(f.T, snapshot.Close())
 	}
 	stop()
 	must(f.T, writers.Wait())
 	for _, e := range f.drain() {
-		for i, mark := range marks {
-			if _, copied := slices.BinarySearch(copies[i], e.row); e.order < mark.From && !copied || e.order >= mark.Until && copied {
-				f.Fatalf("row %s at %s, in the snapshot: %t; its mark is %s to %s", e.row, e.order, copied, mark.From, mark.Until)
+		for _, r := range readings {
+			_, copied := slices.BinarySearch(r.rows, e.row)
+			mayRepeat := e.table == "keyed" && e.order < r.mark.Until
+			if r.table == e.table && (e.order < r.mark.From && !copied || e.order >= r.mark.From && copied && !mayRepeat) {
+				f.Fatalf("row %s of %s at %s, in the snapshot: %t; its mark is %s to %s", e.row, e.table, e.order, copied, r.mark.From, r.mark.Until)
 			}
 		}
 	}

@@ -19,6 +19,8 @@ type log struct {
 	reader   source.Reader
 	serverID uint32
 	captured atomic.Pointer[capture]
+	// overlapEnd is where the changes end that a snapshot may have already.
+	overlapEnd atomic.Pointer[binlog.Position]
 	// epoch and moves lead every order. They are set by Attach.
 	epoch uint32
 	moves uint64
@@ -30,6 +32,7 @@ func (db *database) newLog(reader source.Reader) *log {
 	// The top bit keeps clear of the small ids that people give their servers.
 	l := &log{db: db, reader: reader, serverID: crc32.ChecksumIEEE([]byte(reader.ID)) | 1<<31}
 	l.captured.Store(new(capture))
+	l.overlapEnd.Store(new(binlog.Position))
 	return l
 }
 

@@ -84,6 +84,7 @@ func (s *stream) addRows(ctx context.Context, b *binding, op change.Op, e binlog
 		doubt string
 		size  int
 	)
+	overlaps := b.unversioned || s.tx.start.Before(*s.overlapEnd.Load())
 	for rows := &s.rows; rows.Next(); {
 		if batch == nil { // every row of an event has the same columns
 			if batch, err = s.out.batch(b.name, b.columns, b.identity(rows.Before)); err != nil {
@@ -91,7 +92,7 @@ func (s *stream) addRows(ctx context.Context, b *binding, op change.Op, e binlog
 			}
 			size = -batch.Size()
 		}
-		if !b.tells(op, rows) {
+		if !b.tells(op, rows, overlaps) {
 			doubt = partialImage
 			continue
 		}
@@ -137,7 +138,8 @@ func (b *binding) identity(before []binlog.Field) (names []string) {
 
 // tells reports whether a row's images say all that became of it. A column that
 // is absent took its default in an insert, and kept its value in an update.
-func (b *binding) tells(op change.Op, rows *binlog.Rows) bool {
+// If overlaps is set, the change may be applied to a copy that has it already.
+func (b *binding) tells(op change.Op, rows *binlog.Rows, overlaps bool) bool {
 	if op == change.Delete {
 		return true
 	}
@@ -148,7 +150,7 @@ func (b *binding) tells(op change.Op, rows *binlog.Rows) bool {
 		case presence != binlog.Absent:
 		case op == change.Insert && !d.Steady, d.Generated != "":
 			return false
-		case op == change.Update && slices.ContainsFunc(b.fragile, func(k int) bool { return differs(rows.Before[k], rows.After[k]) }):
+		case op == change.Update && overlaps && slices.ContainsFunc(b.key, func(k int) bool { return differs(rows.Before[k], rows.After[k]) }):
 			// The target would fill it in from a row that may be newer than this.
 			return false
 		}

@@ -10,22 +10,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/source/mysql/binlog"
 )
 
 const (
-	// lockSeconds is the longest that the application's writes wait while we
-	// wait for a lock.
-	lockSeconds = "2"
 	// tries is how often we try for views that agree without a lock.
 	tries = 5
 	// settleTimeout is how long a logged commit may take to become visible.
 	settleTimeout = time.Minute
-
-	globalLock = "FLUSH TABLES WITH READ LOCK"
 )
 
 // views opens a read view on each of several connections. These servers cannot
@@ -84,7 +78,7 @@ func (db *database) Snapshot(ctx context.Context, connections int) (source.Snaps
 			err = nil
 		}
 		if !agree && err == nil {
-			agree, err = v.openLocked(ctx, globalLock, func() error { return nil })
+			agree, err = db.whileLocked(ctx, []string{globalLock}, func() error { return v.open(ctx) })
 		}
 	}
 	if !agree && err == nil {
@@ -136,29 +130,6 @@ func (v *views) openBetween(ctx context.Context, patience time.Duration) (settle
 	}
 	v.until, err = v.db.head(ctx)
 	return true, err
-}
-
-// openLocked holds a lock while the views open and note runs. It reports false
-// if the lock is refused, or is not to be had at once.
-func (v *views) openLocked(ctx context.Context, lock string, note func() error) (locked bool, err error) {
-	c, err := v.db.server.connect(ctx, replyTimeout)
-	if err != nil {
-		return false, err
-	}
-	defer c.close() // which unlocks
-	if err := c.exec(ctx, "SET lock_wait_timeout = "+lockSeconds, lock); codeOf(err) != 0 {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	if err := errors.Join(v.open(ctx), note()); err != nil {
-		return false, err
-	}
-	return true, c.exec(ctx, "UNLOCK TABLES") // if this succeeds, the lock held throughout
-}
-
-func tableLock(tables []change.Name) string {
-	return "LOCK TABLES " + list(tables, func(name change.Name) string { return quoteTable(name) + " READ" })
 }
 
 var errUnsettled = fault.Transient(errors.New("commits that are in the binary log do not become visible; a semi-synchronous replica may be holding them up"))
