@@ -51,6 +51,7 @@ func TestSQLScript(t *testing.T) {
 		t.Errorf("files: %q", sh.files())
 	}
 	sh.expectText(sh.run(1, "sql", "BEGIN; DELETE FROM t; SELECT nothing FROM t; COMMIT").stderr, "statement 3", "nothing")
+	sh.expectText(sh.run(2, "sql", "DELETE FROM t; BEGIN; INSERT INTO t VALUES ('a'), ('b')").stderr, "transaction open", "COMMIT")
 	sh.expectRows("1", "--on", "duckdb:.millrace/warehouse.duckdb", "SELECT count(*) FROM t")
 }
 

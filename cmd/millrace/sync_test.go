@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -84,5 +85,37 @@ func TestOneFailedTableFailsTheRun(t *testing.T) {
 	sh.runJSON(1, &result, "sync", "--from", "sqlite:shop.db", "--unfit", "fail")
 	if result.Status != "failed" || len(result.Tables) != 2 || result.Tables[0].Status != "live" || result.Tables[1].Status != "stale" {
 		t.Errorf("%+v", result)
+	}
+}
+
+func TestJobLeavesAReplicaAlone(t *testing.T) {
+	sh := newShell(t)
+	sh.sqlite("shop.db", smallShop)
+	sh.write("shop.sync.yaml", "from: sqlite:shop.db")
+	sh.write("trim.tran.yaml", `
+type: transformation
+pipeline:
+  components:
+    Notes: {type: table-input, parameters: {targetTable: notes}}
+    Save: {type: rewrite-table, sources: [Notes], parameters: {targetTable: Orders}}`)
+	sh.run(0, "sync", "shop.sync.yaml")
+	sh.expectText(sh.run(1, "run", "trim.tran.yaml").stderr, `belongs to the sync "shop"`)
+	sh.expectRows("2", "SELECT count(*) FROM orders")
+
+	sh.run(0, "drop", "shop.sync.yaml", "--yes")
+	sh.run(0, "run", "trim.tran.yaml")
+	sh.expectRows("3", "SELECT count(*) FROM orders")
+}
+
+func TestRenamedReplicaIsPointedOut(t *testing.T) {
+	sh := newShell(t)
+	sh.sqlite("shop.db", smallShop)
+	sh.write("shop.sync.yaml", "from: sqlite:shop.db\nschema: raw\ntables: {notes: {}, orders: {target: sales}}")
+	for _, command := range []string{"sync", "status"} {
+		out := sh.run(0, command, "shop.sync.yaml").stdout
+		sh.expectText(out, "main.orders: its replica is raw.sales")
+		if strings.Contains(out, "raw.notes") {
+			t.Errorf("%s points out a table that kept its name:\n%s", command, out)
+		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/warehouse"
+	"github.com/millrace/millrace/internal/warehouse/merge"
 )
 
 // jobFlags are what the commands that take a job share.
@@ -32,6 +33,7 @@ func (a *app) newRunner(env *project.Environment) *orchestrate.Runner {
 		Catalog: a.catalog.Components,
 		Files:   job.Folder(env.Project.Dir),
 		Syncs:   jobSyncs{a, env},
+		Owner:   merge.Owner,
 		Environment: expr.Scope{
 			Variables: expr.Texts(env.Variables),
 			Secret: func(name string) (string, error) {

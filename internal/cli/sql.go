@@ -84,6 +84,9 @@ func (a *app) runQuery(ctx context.Context, q query, to io.Writer) (err error) {
 	if len(statements) == 0 {
 		return fault.Usagef("the query is empty; give one in quotes")
 	}
+	if leavesTransactionOpen(statements) {
+		return fault.Usagef("the script leaves a transaction open, so its changes would be lost; end it with COMMIT or ROLLBACK")
+	}
 	w, err := a.openQueried(ctx, q.on)
 	if err != nil {
 		return err
@@ -113,6 +116,13 @@ func (a *app) runQuery(ctx context.Context, q query, to io.Writer) (err error) {
 		_, _ = out.WriteString(noResult[q.format]) // Flush reports it
 	}
 	return out.Flush()
+}
+
+func leavesTransactionOpen(statements []string) (open bool) {
+	for _, statement := range statements {
+		open = sqltext.InTransaction(open, statement)
+	}
+	return open
 }
 
 // withoutResult are the first words of statements that give no rows.

@@ -65,6 +65,9 @@ func (a *app) printTables(tables []replicate.TableResult) error {
 	}
 	err := out.flush()
 	for _, t := range tables {
+		if renamed(t) {
+			a.printf("%s: its replica is %s\n", visible(t.Name), visible(t.Target))
+		}
 		if t.Message != "" {
 			a.printf("%s: %s\n", visible(t.Name), a.secrets.Redact(strings.TrimPrefix(t.Message, t.Name+" ")))
 		}
@@ -73,6 +76,14 @@ func (a *app) printTables(tables []replicate.TableResult) error {
 		a.printf("Stored as NULL, with the original text in _millrace.rejects: %s that the target cannot hold.\n", count(rejected, "value"))
 	}
 	return err
+}
+
+// renamed reports whether a replica has another name than its source, schemas
+// aside. After a collision, the source's name leads to another table's rows.
+func renamed(t replicate.TableResult) bool {
+	_, source, _ := strings.Cut(t.Name, ".")
+	_, target, _ := strings.Cut(t.Target, ".")
+	return target != "" && target != source
 }
 
 func (a *app) noteLeftInSource(objects []string, choice *syncChoice, args []string) {

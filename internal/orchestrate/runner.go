@@ -3,6 +3,8 @@ package orchestrate
 import (
 	"context"
 
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/dialect"
 	"github.com/millrace/millrace/internal/expr"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/warehouse"
@@ -17,6 +19,8 @@ type Runner struct {
 	Environment expr.Scope
 	// Warehouse is called once, when a step first needs it. The run closes it.
 	Warehouse func(ctx context.Context) (warehouse.Warehouse, error)
+	// Owner names the sync whose replica a table is, or gives "". It may be nil.
+	Owner func(ctx context.Context, conn warehouse.Conn, d *dialect.Dialect, table change.Name) (string, error)
 	// Redact removes secrets from a message.
 	Redact func(text string) string
 	// Finished hears of each step as it ends.

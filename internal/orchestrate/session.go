@@ -45,15 +45,7 @@ func (s *session) exec(ctx context.Context, statement string) (int64, error) {
 	if err != nil {
 		return 0, s.failed(ctx, err)
 	}
-	if code := sqltext.Code(statement); len(code) > 0 {
-		switch strings.ToUpper(code[0].Text) {
-		case "BEGIN", "START":
-			s.inTransaction = true
-		case "COMMIT", "END", "ROLLBACK", "ABORT":
-			toSavepoint := slices.ContainsFunc(code, func(t sqltext.Token) bool { return t.Is("TO") })
-			s.inTransaction = s.inTransaction && toSavepoint
-		}
-	}
+	s.inTransaction = sqltext.InTransaction(s.inTransaction, statement)
 	return rows, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/transform"
 	"github.com/millrace/millrace/internal/warehouse"
@@ -42,6 +43,9 @@ func (run *Run) transform(ctx context.Context, f *frame) (rows int64, err error)
 
 func (run *Run) write(ctx context.Context, write transform.Write) (Outcome, error) {
 	s := &run.session
+	if err := run.refuseReplica(ctx, write.Table); err != nil {
+		return Outcome{}, err
+	}
 	if err := s.atomically(ctx, write.Statements); err != nil {
 		return Outcome{}, err
 	}
@@ -52,4 +56,21 @@ func (run *Run) write(ctx context.Context, write transform.Write) (Outcome, erro
 	}
 	rows, err := strconv.ParseInt(count[0][0], 10, 64)
 	return Outcome{Rows: rows, Message: "wrote " + write.Table.String()}, err
+}
+
+// refuseReplica keeps writers off a sync's tables: the sync would not notice,
+// and would go on applying changes to the wrong rows.
+func (run *Run) refuseReplica(ctx context.Context, table change.Name) error {
+	if run.runner.Owner == nil {
+		return nil
+	}
+	s := &run.session
+	owner, err := run.runner.Owner(ctx, s.conn, s.warehouse.Dialect(), table)
+	if err == nil && owner != "" {
+		err = fmt.Errorf("%s is a replica that belongs to the sync %q; write to another table or schema", table, owner)
+	}
+	if err != nil {
+		return s.failed(ctx, err)
+	}
+	return nil
 }
