@@ -55,6 +55,7 @@ linters:
           list-mode: lax
           files: ["**/internal/**/*.go", "!$test"]
           allow:
+            - github.com/millrace/millrace/internal/source/mysql/ # its decoders, not the connector
             - github.com/millrace/millrace/internal/warehouse/merge
             - github.com/millrace/millrace/internal/warehouse/socket
           deny:

@@ -37,7 +37,7 @@ func (db *database) Discover(ctx context.Context, want func(change.Name) bool) (
 	}
 	var tables []change.Table
 	for _, e := range entries {
-		e.Stamp = e.definition.String()
+		e.Stamp = e.String()
 		tables = append(tables, e.Table)
 	}
 	slices.SortFunc(tables, func(a, b change.Table) int { return compareNames(a.Name, b.Name) })

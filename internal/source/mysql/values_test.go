@@ -93,7 +93,7 @@ func TestEveryTypeHasOneFormByLogAndCopy(t *testing.T) {
 	onEachServer(t, func(t *testing.T, options testserver.MySQLOptions) {
 		db, all := testserver.MySQL(t, options), samples
 		if db.Server.IsMariaDB() {
-			all = append(mariaDBSamples, all...) //nolint:gocritic // a new list is meant
+			all = append(mariaDBSamples, all...)
 		}
 		creates, inserts := []string{}, []string{"SET sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+02:00'"}
 		want := map[string][]string{}

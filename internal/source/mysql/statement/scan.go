@@ -57,7 +57,7 @@ func newScanner(text string, session Session) *scanner {
 
 func (s *scanner) take() token {
 	taken := s.next
-	for s.skipBlank() { //nolint:revive // the condition does the work
+	for s.skipBlank() {
 	}
 	s.next = s.read()
 	return taken
