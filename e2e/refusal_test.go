@@ -53,6 +53,7 @@ func TestBadSourceIsRefusedWithItsCause(t *testing.T) {
 	}{
 		db.URLAs("postgres", password+"x"): {1, "password"},
 		db.Server.URL("missing"):           {1, `"missing" does not exist`},
+		db.URL + "?sslmode=require":        {1, "does not offer TLS"},
 		db.URL + "?sslmode=perhaps":        {2, "sslmode"},
 	} {
 		s.Settings["from"] = url
@@ -134,4 +135,23 @@ func TestWarehouseInTheSourceNeitherOverwritesItNorReplicatesItself(t *testing.T
 	s.requireValue("SELECT string_agg(tablename, ' ') FROM pg_tables WHERE schemaname = 'raw'", "t")
 	s.requireValue("SELECT count(*) FROM raw.t JOIN public.t USING (id)", "5")
 	s.Run("verify").Require(0)
+}
+
+func TestOneScriptReadiesAKeylessTableForAPlainRole(t *testing.T) {
+	t.Parallel()
+	s := privateSync(t, items+"CREATE TABLE bare (n int); CREATE ROLE reader LOGIN")
+	s.Settings["from"] = s.db.URLAs("reader", "")
+	s.applyFixes()
+	if check := s.Run("check").Require(0); !strings.Contains(check.Stdout, `"problems": []`) {
+		t.Errorf("problems remain: %s", check)
+	}
+}
+
+func TestCollidingNamesAreReported(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, `CREATE TABLE "T" (id int PRIMARY KEY, a int, "A" int); INSERT INTO "T" VALUES (1, 2, 3);`+items)
+	if sync := s.catchUp().Require(0, "public.t goes to public.t_2"); !strings.Contains(sync.Stdout, `"A": "A_2"`) {
+		t.Errorf("the column's suffix is not reported: %s", sync)
+	}
+	s.RequireRows(`SELECT concat(a, A_2, (SELECT count(*) FROM public.t_2)) FROM public."T"`, "235")
 }

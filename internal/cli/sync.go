@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,6 +68,9 @@ func (a *app) printTables(tables []replicate.TableResult) error {
 	for _, t := range tables {
 		if renamed(t) {
 			a.printf("%s: its replica is %s\n", visible(t.Name), visible(t.Target))
+		}
+		for _, column := range slices.Sorted(maps.Keys(t.RenamedColumns)) {
+			a.printf("%s: column %s is %s in the replica\n", visible(t.Name), visible(column), visible(t.RenamedColumns[column]))
 		}
 		if t.Message != "" {
 			a.printf("%s: %s\n", visible(t.Name), a.secrets.Redact(strings.TrimPrefix(t.Message, t.Name+" ")))

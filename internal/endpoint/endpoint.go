@@ -26,7 +26,7 @@ var (
 	aliases       = map[string]string{"postgresql": "postgres", "mariadb": "mysql", "sqlite3": "sqlite"}
 )
 
-const forms = "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, sqlite:PATH or duckdb:PATH"
+const forms = "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, the same with mysql://, sqlite:PATH or duckdb:PATH"
 
 // Parse reads a URL. Errors never repeat the text, which may hold a password.
 func Parse(text, dir string) (Endpoint, error) {

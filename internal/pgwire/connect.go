@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,8 @@ import (
 )
 
 const connectTimeout = 10 * time.Second
+
+var sslModes = []string{"disable", "allow", "prefer", "require", "verify-ca", "verify-full"}
 
 // sessionSettings make values print the same whatever the database or role has
 // set, and keep the server's timeouts from ending a long copy.
@@ -58,6 +61,9 @@ func NewServer(at endpoint.Endpoint) (*Server, error) {
 		if path := query.Get(option); path != "" && path != "system" {
 			query.Set(option, at.Resolve(path))
 		}
+	}
+	if mode := query.Get("sslmode"); mode != "" && !slices.Contains(sslModes, mode) {
+		return nil, fault.Usagef("the URL of %s has sslmode=%s; write one of %s", at, mode, strings.Join(sslModes, ", "))
 	}
 	u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
 	config, err := pgx.ParseConfig(u.String())

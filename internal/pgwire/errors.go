@@ -77,6 +77,8 @@ func (s *Server) connectError(err error) error {
 		return fault.Transient(fmt.Errorf("cannot reach %s: %w; check the host and port, and that the server is running", s, netErr.Err))
 	case isNetwork(err) || errors.Is(err, context.DeadlineExceeded):
 		return fault.Transient(fmt.Errorf("cannot reach %s: it does not answer as PostgreSQL; check the host, the port and any firewall", s))
+	case strings.Contains(err.Error(), "server refused TLS connection"): // the driver gives this no type
+		return fmt.Errorf("%s does not offer TLS; set ssl = on in the server, or lower sslmode", s)
 	}
 	lines := strings.Split(err.Error(), "\n")
 	return fmt.Errorf("cannot connect to %s: %w", s, &shortened{text: strings.TrimSpace(lines[len(lines)-1]), cause: err})

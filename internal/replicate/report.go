@@ -28,6 +28,8 @@ type TableResult struct {
 	Status  sink.Status `json:"status"`
 	Message string      `json:"message"`
 	sink.Counts
+	// RenamedColumns has the replica's name for each column that could not keep its own.
+	RenamedColumns map[string]string `json:"renamedColumns,omitempty"`
 }
 
 // Problem is a missing prerequisite or a warning.

@@ -87,7 +87,7 @@ func (a *attempt) admit(d change.Table) *table {
 		if t.Message == goneFromSource {
 			a.record(sink.SchemaChange{Table: d.Name.String(), Kind: "added", Adopted: true})
 		}
-		a.recopy(t, "it is wanted again")
+		a.recopy(t, "it was not kept current for a while")
 	}
 	t.seen = d
 	return t
@@ -169,6 +169,11 @@ func (a *attempt) place(ctx context.Context) error {
 		return nil
 	}
 	err := a.ends.place(ctx, slices.Concat(placed, fresh), a.Overwrite)
+	for _, t := range fresh {
+		if t.Target.Table != "" && t.Target != t.Wanted {
+			a.notice("%s goes to %s, since the warehouse cannot give it the name %s", t.Source.Name, t.Target, t.Wanted)
+		}
+	}
 	if !fault.IsUsage(err) {
 		return err
 	}

@@ -180,9 +180,19 @@ func (r *run) result(err error) (*Result, error) {
 func compareNames(a, b change.Name) int { return strings.Compare(a.String(), b.String()) }
 
 func resultOf(t *sink.Table) TableResult {
+	var renamed map[string]string
+	for _, c := range t.Columns {
+		if c.Target == c.Name {
+			continue
+		}
+		if renamed == nil {
+			renamed = map[string]string{}
+		}
+		renamed[c.Name] = c.Target
+	}
 	return TableResult{
 		Name: t.Source.Name.String(), Target: t.Target.String(), Mode: Mode(t.Mode),
-		Status: t.Status, Message: t.Message, Counts: t.Counts,
+		Status: t.Status, Message: t.Message, Counts: t.Counts, RenamedColumns: renamed,
 	}
 }
 

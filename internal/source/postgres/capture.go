@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,12 +26,26 @@ func (l *log) checkPublication(ctx context.Context, tables []change.Table) (prob
 	for _, c := range p.tables {
 		switch {
 		case c.obstacle != nil:
-			problems = append(problems, *c.obstacle)
+			problems = append(problems, l.withMembership(p, c))
 		case p.chosen != nil && (p.chosen.name != l.name || !c.owned) && p.chosen.cover(c).Token == "":
 			problems = append(problems, p.chosen.cover(c).Problem)
 		}
 	}
 	return problems, creates, nil
+}
+
+// withMembership extends an obstacle's fix by adding the table to a publication
+// that we cannot add it to ourselves, so that one script is enough.
+func (l *log) withMembership(p *plan, c *candidate) source.Problem {
+	problem, pub := *c.obstacle, p.chosen
+	if pub == nil && l.missing(p) != nil {
+		pub = &publication{name: cmp.Or(l.reader.Publication, adminPublication)}
+	}
+	cured := !strings.HasPrefix(problem.Fix, "--")
+	if cured && pub != nil && (pub.name != l.name || !c.owned) && !pub.has(c.stamp.OID) && !pub.allTables {
+		problem.Fix = lines(problem.Fix, pub.addStatements(c))
+	}
+	return problem
 }
 
 func (l *log) Capture(ctx context.Context, tables []change.Table) ([]source.Coverage, error) {

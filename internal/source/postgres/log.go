@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -247,11 +246,9 @@ func (db *database) ReaderOf(ctx context.Context, slot string) (source.Reader, e
 		UNION SELECT pubname::text FROM pg_publication WHERE pubname ~ $1)`, []any{ownNames}, &ours); err != nil {
 		return source.Reader{}, err
 	}
-	switch {
-	case !regexp.MustCompile(ownNames).MatchString(slot):
-		return source.Reader{}, fault.Usagef("slot %q was not made by Millrace, so it is not ours to drop%s", slot, fault.Suggest(slot, ours))
-	case !slices.Contains(ours, slot):
-		return source.Reader{}, fault.Usagef("%s has no slot %s%s", db.server, slot, fault.Suggest(slot, ours))
+	// No suggestion: the nearest name is most likely a sync that is in use.
+	if !slices.Contains(ours, slot) {
+		return source.Reader{}, fault.Usagef("%s has no slot %q that was made by Millrace; pg_replication_slots lists those named %s...", db.server, slot, namePrefix)
 	}
 	return source.Reader{ID: strings.TrimPrefix(slot, namePrefix)}, nil
 }

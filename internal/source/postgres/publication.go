@@ -20,7 +20,7 @@ type publication struct {
 	name string
 	oid  uint32
 	// complete says that it publishes inserts, updates, deletes and truncates.
-	complete, viaRoot bool
+	complete, viaRoot, allTables bool
 	// members has a token for each of its tables, which is empty if rows or
 	// columns are filtered out.
 	members map[uint32]string
@@ -32,7 +32,7 @@ type publication struct {
 // been unlogged, which shows in its file.
 const publicationsQuery = `
 	WITH schemas AS (%s)
-	SELECT p.pubname, p.oid, p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate, p.pubviaroot,
+	SELECT p.pubname, p.oid, p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate, p.pubviaroot, p.puballtables,
 		coalesce(array_agg(m.oid) FILTER (WHERE m.oid IS NOT NULL), '{}'),
 		coalesce(array_agg(coalesce(p.oid || ':' || p.xmin || ':' || m.token, '')) FILTER (WHERE m.oid IS NOT NULL), '{}')
 	FROM pg_publication p LEFT JOIN LATERAL (
@@ -50,7 +50,7 @@ const publicationsQuery = `
 		WHERE p.pubname !~ '` + ownNames + `' AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE r.prpubid = p.oid AND r.prrelid = c.oid)
 	) m ON TRUE
 	WHERE p.pubname = $1 OR p.pubname !~ '` + ownNames + `'
-	GROUP BY p.pubname, p.oid, 3, 4 ORDER BY 1`
+	GROUP BY p.pubname, p.oid, 3, 4, 5 ORDER BY 1`
 
 func (l *log) publications(ctx context.Context) (all []*publication, err error) {
 	var (
@@ -63,7 +63,7 @@ func (l *log) publications(ctx context.Context) (all []*publication, err error) 
 		schemas = "SELECT 0::oid AS oid, 0::oid AS pnpubid, 0::oid AS pnnspid"
 	}
 	err = l.db.each(ctx, fmt.Sprintf(publicationsQuery, schemas), []any{l.name},
-		[]any{&p.name, &p.oid, &p.complete, &p.viaRoot, &oids, &tokens}, func() {
+		[]any{&p.name, &p.oid, &p.complete, &p.viaRoot, &p.allTables, &oids, &tokens}, func() {
 			found := p
 			found.members = make(map[uint32]string, len(oids))
 			for i, oid := range oids {
