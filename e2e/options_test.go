@@ -123,6 +123,7 @@ func TestChosenKeyAndTarget(t *testing.T) {
 	s.RequireRows("SELECT concat_ws(' ', code, n, _mr_valid_to IS NULL) FROM mart.codes ORDER BY code, n", "a 1 false", "a 3 true", "b 2 true")
 	s.db.Exec("INSERT INTO t VALUES ('b', 4)")
 	s.Run("sync").Require(1, "not unique")
+	s.RequireRows("SELECT concat_ws(' ', n, _mr_valid_to) FROM mart.codes WHERE code = 'b'", "2")
 }
 
 func TestSnapshotNeverStartsFromNow(t *testing.T) {

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -10,53 +12,99 @@ import (
 	"github.com/millrace/millrace/internal/testserver"
 )
 
-func forEachOf2000(statement string) string {
-	return "DO $$ BEGIN FOR i IN 1..2000 LOOP EXECUTE format('" + statement + "', 't' || i); IF i % 100 = 0 THEN COMMIT; END IF; END LOOP; END $$"
+// size is one of the sizes that the docs promise. A sync follows each step, and
+// in the end both databases compute the digest.
+type size struct {
+	name, digest    string
+	postgres, mysql []string
 }
 
-// BenchmarkScale logs the time and peak memory of each sync at the sizes that
-// the docs promise. Each digest is computed by both databases.
+const (
+	postgresHundredMB = "(SELECT string_agg(repeat(md5(random()::text), 1000), '') FROM generate_series(1, 3200))"
+	mysqlHundredMB    = "repeat(md5(rand()), 3200000)"
+	changeSmallTable  = "INSERT INTO @ (id, n) VALUES (0, 7); UPDATE @ SET n = -n WHERE id < 5; DELETE FROM @ WHERE id = 9;"
+)
+
+var sizes = []size{{
+	name: "transaction of 10M rows", digest: "SELECT concat(count(*), ' ', sum(id * n), ' ', sum(length(s))) FROM big.t",
+	postgres: []string{
+		"CREATE TABLE big.t (id bigint PRIMARY KEY, n int, s text)",
+		"INSERT INTO big.t SELECT i, i % 1000, 'row number ' || i FROM generate_series(1, 10000000) i",
+		"UPDATE big.t SET n = n + 1",
+	},
+	mysql: []string{
+		"CREATE TABLE big.t (id bigint PRIMARY KEY, n int, s text)",
+		"INSERT INTO big.t SELECT seq, seq % 1000, concat('row number ', seq) FROM big.seq_1_to_10000000",
+	},
+}, {
+	name: "value of 100 MB", digest: "SELECT concat(min(concat(id, n, md5(s))), max(concat(id, n, md5(s)))) FROM big.t",
+	postgres: []string{
+		"CREATE TABLE big.t (id int PRIMARY KEY, n int, s text); INSERT INTO big.t VALUES (1, 1, " + postgresHundredMB + ")",
+		"INSERT INTO big.t VALUES (2, 1, " + postgresHundredMB + ")",
+		"UPDATE big.t SET n = 2 WHERE id = 1",
+		"UPDATE big.t SET s = " + postgresHundredMB + " WHERE id = 2",
+	},
+	mysql: []string{
+		"CREATE TABLE big.t (id int PRIMARY KEY, n int, s longtext); INSERT INTO big.t VALUES (1, 1, " + mysqlHundredMB + ")",
+		"INSERT INTO big.t VALUES (2, 1, " + mysqlHundredMB + ")",
+		"UPDATE big.t SET n = 2 WHERE id = 1",
+	},
+}, {
+	name: "2000 tables", digest: "SELECT concat(count(*), ' ', sum(n)) FROM (SELECT n FROM big.t1 UNION ALL SELECT n FROM big.t777 UNION ALL SELECT n FROM big.t2000) t",
+	postgres: []string{
+		for2000("BEGIN; CREATE TABLE @ (id int PRIMARY KEY, n int, s text); INSERT INTO @ SELECT g, g, g FROM generate_series(1, 20) g; COMMIT;"),
+		for2000("BEGIN;" + changeSmallTable + "COMMIT;"), "SELECT 1",
+	},
+	mysql: []string{
+		for2000("CREATE TABLE @ (id int PRIMARY KEY, n int, s text); INSERT INTO @ SELECT seq, seq, seq FROM big.seq_1_to_20;"),
+		for2000(changeSmallTable), "SELECT 1",
+	},
+}}
+
+func for2000(statements string) string {
+	var script strings.Builder
+	for i := range 2000 {
+		script.WriteString(strings.ReplaceAll(statements, "@", fmt.Sprint("big.t", i+1)))
+	}
+	return script.String()
+}
+
+// BenchmarkScale logs the time and peak memory of each sync.
 func BenchmarkScale(b *testing.B) {
-	const hundredMB = "(SELECT string_agg(repeat(md5(random()::text), 1000), '') FROM generate_series(1, 3200))"
-	for name, c := range map[string]struct {
-		steps  []string
-		digest string
-	}{
-		"transaction of 10M rows": {[]string{
-			"CREATE TABLE t (id bigint PRIMARY KEY, n int, s text)",
-			"INSERT INTO t SELECT i, i % 1000, 'row number ' || i FROM generate_series(1, 10000000) i",
-			"UPDATE t SET n = n + 1",
-		}, "SELECT concat(count(*), ' ', sum(id * n), ' ', sum(length(s))) FROM public.t"},
-		"value of 100 MB": {[]string{
-			"CREATE TABLE t (id int PRIMARY KEY, n int, s text); INSERT INTO t VALUES (1, 1, " + hundredMB + ")",
-			"INSERT INTO t VALUES (2, 1, " + hundredMB + ")",
-			"UPDATE t SET n = 2 WHERE id = 1",
-			"UPDATE t SET s = " + hundredMB + " WHERE id = 2",
-		}, "SELECT string_agg(concat(id, n, md5(s)), ' ' ORDER BY id) FROM public.t"},
-		"2000 tables": {[]string{
-			forEachOf2000("CREATE TABLE %1$s (id int PRIMARY KEY, n int, s text); INSERT INTO %1$s SELECT g, g, g FROM generate_series(1, 20) g"),
-			forEachOf2000("INSERT INTO %1$s VALUES (0, 7); UPDATE %1$s SET n = -n WHERE id < 5; DELETE FROM %1$s WHERE id = 9"),
-			"SELECT",
-		}, "SELECT concat(count(*), ' ', sum(n)) FROM (SELECT n FROM public.t1 UNION ALL SELECT n FROM public.t777 UNION ALL SELECT n FROM public.t2000) t"},
-	} {
-		b.Run(name, func(b *testing.B) {
+	for _, s := range sizes {
+		b.Run("postgres/"+s.name, func(b *testing.B) {
 			db := testserver.PrivatePostgres(b, testserver.PostgresOptions{Settings: map[string]string{"max_wal_size": "8GB", "autovacuum": "off"}})
-			file := harness.NewDuckDB(b)
-			for _, step := range c.steps {
-				db.Exec(step)
-				sync, began := harness.Millrace(b.TempDir(), "sync", "--from", db.URL, "--to", file.URL(), "--mode", "cdc"), time.Now()
-				if output, err := sync.CombinedOutput(); err != nil {
-					b.Fatalf("%v: %s", err, output[max(0, len(output)-2000):])
-				}
-				peak := sync.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
-				if runtime.GOOS == "darwin" { // which counts bytes
-					peak >>= 10
-				}
-				b.Logf("%6.1f s %6.1f CPU s %4d MB after %.60s", time.Since(began).Seconds(), (sync.ProcessState.UserTime() + sync.ProcessState.SystemTime()).Seconds(), peak, step)
-			}
-			if got, err := harness.Millrace(b.TempDir(), "sql", "--on", file.URL(), "--format", "csv", "SELECT ("+c.digest+") AS d").Output(); err != nil || string(got) != "d\n"+db.Value(c.digest)+"\n" {
-				b.Fatalf("the replica gives %s (%v), want %s", got, err, db.Value(c.digest))
-			}
+			measureSyncs(b, db, db.URL, s.postgres, s.digest)
 		})
+		b.Run("mariadb/"+s.name, func(b *testing.B) {
+			db := testserver.PrivateMySQL(b, testserver.MySQLOptions{Version: testserver.MariaDB, Flags: "--max-allowed-packet=1G --innodb-buffer-pool-size=1G --innodb-log-file-size=512M"})
+			measureSyncs(b, db, strings.TrimSuffix(db.URL, db.Name)+"big", s.mysql, s.digest)
+		})
+	}
+}
+
+func measureSyncs(b *testing.B, db interface {
+	Exec(scripts ...string)
+	Query(query string) [][]string
+}, url string, steps []string, digest string,
+) {
+	file := harness.NewDuckDB(b)
+	db.Exec("CREATE SCHEMA big")
+	for _, step := range steps {
+		db.Exec(step)
+		sync, began := harness.Millrace(b.TempDir(), "sync", "--from", url, "--to", file.URL(), "--mode", "cdc"), time.Now()
+		if output, err := sync.CombinedOutput(); err != nil {
+			b.Fatalf("%v: %s", err, output[max(0, len(output)-2000):])
+		}
+		state := sync.ProcessState
+		peak := state.SysUsage().(*syscall.Rusage).Maxrss >> 10
+		if runtime.GOOS == "darwin" { // which counts bytes
+			peak >>= 10
+		}
+		b.Logf("%6.1f s %6.1f CPU s %4d MB after %.60s", time.Since(began).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peak, step)
+	}
+	got, err := harness.Millrace(b.TempDir(), "sql", "--on", file.URL(), "--format", "csv", "SELECT ("+digest+") AS d").Output()
+	if want := db.Query(digest)[0][0]; err != nil || string(got) != "d\n"+want+"\n" {
+		b.Fatalf("the replica gives %s (%v), want %s", got, err, want)
 	}
 }

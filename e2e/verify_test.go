@@ -110,3 +110,13 @@ func TestVerifyPassesOverRowsInFlight(t *testing.T) {
 	follower.Await(s.Compare)
 	follower.Stop(syscall.SIGTERM).Require(0)
 }
+
+func TestVerifyGoesOnPastATableThatItCannotCompare(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, items+"CREATE TABLE a (id int PRIMARY KEY, r int)")
+	s.Settings["tables"] = keys{"t": keys{}, "a": keys{"filter": "r = 1"}}
+	s.catchUp()
+	s.db.Exec("ALTER TABLE a RENAME r TO region")
+	s.tamper("DELETE FROM public.t WHERE id = 1")
+	s.requireVerdicts(t, 1, []string{"--repair"}, "public.a different, 0 in flight, 0 rejected []", "public.t repaired, 0 in flight, 0 rejected [{id=1 missing}]")
+}

@@ -1,17 +1,14 @@
 package replicate
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"slices"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/sink"
 )
 
@@ -21,24 +18,83 @@ import (
 // wantedColumns returns the columns that the replica takes, and notes in the
 // revision those that it leaves out on its own.
 func (t *table) wantedColumns(r *revision) (wanted []change.Column) {
-	// Without identities, any new column may be a lost secret one, renamed.
-	secretLost := slices.ContainsFunc(t.Source.Columns, func(old change.Column) bool { return t.isSecret(old.Name) && t.isGone(old) })
 	for _, c := range t.seen.Columns {
-		old := t.origin(c)
-		identified := c.ID != 0 && t.seen.ID == t.Source.ID
 		switch {
 		case slices.Contains(t.options.Exclude, c.Name):
 		case t.adopting || !t.Published || slices.Contains(t.options.Mask, c.Name):
 			wanted = append(wanted, c)
-		case old != nil && (slices.Contains(t.Withheld, old.Name) || old.Name != c.Name && t.isSecret(old.Name)), old == nil && secretLost && !identified:
+		case t.mayBeSecret(c):
 			r.withheld = append(r.withheld, c.Name)
-		case t.settings.SchemaChanges == AdoptNothing && (old == nil && t.Index(c.Name) < 0 || old != nil && slices.Contains(t.Skipped, old.Name)) && !slices.Contains(t.seen.Key, c.Name):
+		case t.settings.SchemaChanges == AdoptNothing && t.isUnadopted(c) && !slices.Contains(t.seen.Key, c.Name):
 			r.skipped = append(r.skipped, c.Name)
 		default:
 			wanted = append(wanted, c)
 		}
 	}
 	return wanted
+}
+
+// mayBeSecret tells an excluded or masked column under a new name. Where columns
+// have no identity, only their places give a rename away.
+func (t *table) mayBeSecret(c change.Column) bool {
+	old := t.origin(c)
+	if old != nil && (slices.Contains(t.Withheld, old.Name) || old.Name != c.Name && t.isSecret(old.Name)) {
+		return true
+	}
+	if c.ID != 0 && t.seen.ID == t.Source.ID {
+		return false
+	}
+	before, now := change.Names(t.Source.Columns), change.Names(t.seen.Columns)
+	// rank is a column's place among those that both definitions have.
+	rank := func(names []string, name string) (place int) {
+		for _, earlier := range names[:slices.Index(names, name)] {
+			if slices.Contains(before, earlier) && slices.Contains(now, earlier) {
+				place++
+			}
+		}
+		return place
+	}
+	return slices.ContainsFunc(before, func(secret string) bool {
+		switch gone := !slices.Contains(now, secret); {
+		case !t.isSecret(secret):
+			return false
+		case old == nil:
+			moved := gone || rank(now, secret) != rank(before, secret)
+			return moved || rank(now, c.Name) == rank(before, secret)
+		default:
+			return !gone && rank(now, secret) == rank(before, c.Name) && rank(now, c.Name) == rank(before, secret)
+		}
+	})
+}
+
+// exposes returns the columns that a new table would show although they are
+// hidden in a table that it looks like: its twin from an online schema change,
+// a backup, or the same table under a new name.
+func (a *attempt) exposes(d change.Table) (original change.Name, columns []string) {
+	own := a.options(d.Name)
+	for name, t := range a.tables {
+		if name == d.Name || !t.hasSecrets() {
+			continue
+		}
+		shared := slices.DeleteFunc(change.Names(t.Source.Columns), func(c string) bool { return change.IndexOf(d.Columns, c) < 0 })
+		if 2*len(shared) <= len(t.Source.Columns) {
+			continue
+		}
+		columns = slices.DeleteFunc(shared, func(c string) bool {
+			return !t.isSecret(c) || slices.Contains(own.Exclude, c) || slices.Contains(own.Mask, c)
+		})
+		if len(columns) > 0 {
+			return name, columns
+		}
+	}
+	return change.Name{}, nil
+}
+
+func (t *table) isUnadopted(c change.Column) bool {
+	if old := t.origin(c); old != nil {
+		return slices.Contains(t.Skipped, old.Name)
+	}
+	return t.Index(c.Name) < 0
 }
 
 func (t *table) leftOut(column string) bool {
@@ -94,65 +150,6 @@ func (t *table) digest() string {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", slices.Sorted(slices.Values(o.Exclude)), slices.Sorted(slices.Values(o.Mask)), o.Key, o.Filter, keyCheck))
 	return hex.EncodeToString(sum[:8])
-}
-
-// conceal masks a batch, and blanks what the replica must not have, before any
-// of it can reach a file. A column of unknown name may be a secret one.
-func (t *table) conceal(batch *change.Batch) {
-	if !t.hasSecrets() {
-		return
-	}
-	var next revision
-	wanted, masker := t.wantedColumns(&next), newMasker(t.settings.MaskKey)
-	for i, c := range batch.Columns {
-		for _, rows := range []change.Rows{batch.After, batch.Before} {
-			switch {
-			case slices.Contains(t.options.Mask, c.Name) && !slices.Contains(t.options.Exclude, c.Name):
-				rows[i] = masker.mask(&rows[i])
-			case change.IndexOf(wanted, c.Name) < 0 && (t.hides(c.Name) || t.Index(c.Name) < 0):
-				blank := change.Vector{Type: c.Type}
-				for range rows[i].States {
-					blank.AddState(change.Unchanged)
-				}
-				rows[i] = blank
-			}
-		}
-	}
-}
-
-// masker replaces values with the HMAC-SHA256 of their text, in hex. Equal
-// values stay equal across tables, so joins still work.
-type masker struct {
-	mac       hash.Hash
-	text, sum []byte
-}
-
-func newMasker(key secret.Value) *masker {
-	return &masker{mac: hmac.New(sha256.New, []byte(key.Reveal()))}
-}
-
-func (m *masker) mask(v *change.Vector) change.Vector {
-	masked := change.Vector{Type: change.Type{Kind: change.Text}}
-	for i, state := range v.States {
-		if state == change.Null || state == change.Unchanged {
-			masked.AddState(state)
-			continue
-		}
-		m.text = v.AppendText(m.text[:0], i)
-		m.mac.Reset()
-		m.mac.Write(m.text)
-		m.sum = m.mac.Sum(m.sum[:0])
-		m.text = hex.AppendEncode(m.text[:0], m.sum)
-		masked.AddBytes(m.text)
-	}
-	return masked
-}
-
-func (m *masker) maskText(t change.Type, text string) string {
-	v := change.Vector{Type: t}
-	v.AddText([]byte(text))
-	masked := m.mask(&v)
-	return masked.Text(0)
 }
 
 // requireColumns refuses settings that name a column which no table they apply

@@ -96,7 +96,7 @@ func (r *run) observe(ctx context.Context, before map[change.Name]sink.Table) (d
 		switch {
 		case !asked:
 			continue
-		case t.Status == sink.Live && t.CopiedAt.After(was.CopiedAt):
+		case t.Status == sink.Live && t.CopiedAt.After(was.CopiedAt), t.Status == sink.Ignored && len(t.Withheld) > 0:
 			pending--
 		case t.Status == sink.Stale && t.FailedAt.After(was.FailedAt), t.Status == sink.Dropped:
 			r.failures[name] = failure{err: errors.New(t.Message), at: t.FailedAt}
@@ -131,11 +131,15 @@ func (a *attempt) takeRequests(ctx context.Context) error {
 		switch {
 		case !a.selects(r.Table):
 			a.notice("resync asks for %s, which this run's settings leave out", r.Table)
+		case t == nil && a.adoptsTable(r.Table):
+			a.pace.reviewNow = true
 		case t == nil: // not seen yet, and wanted whatever the schema policy
 			t = a.addTable(change.Table{Name: r.Table})
 			a.adoptTable(t)
 		case t.Status == sink.Ignored:
-			a.adoptTable(t)
+			if len(t.Withheld) == 0 {
+				a.adoptTable(t)
+			}
 		case t.copy != nil:
 			t.copy.again, t.copy.adoptAfter = resyncReason, t.copy.adoptAfter || r.Adopt
 		case t.Status != sink.Dropped:

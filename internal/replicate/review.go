@@ -2,7 +2,9 @@ package replicate
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
@@ -74,6 +76,10 @@ func (a *attempt) admit(d change.Table) *table {
 		t = a.addTable(d)
 		// Otherwise it is new only in the settings.
 		newInSource := wasSelected(a.state.Selection, d.Name)
+		if original, exposed := a.exposes(d); newInSource && len(exposed) > 0 && !a.names(d.Name) {
+			adoptable, t.Withheld = false, exposed
+			t.Message = fmt.Sprintf("looks like %s, whose columns %s are hidden; give it an entry under tables to adopt it", original, strings.Join(exposed, ", "))
+		}
 		if newInSource {
 			a.record(sink.SchemaChange{Table: d.Name.String(), Kind: "added", Adopted: adoptable})
 		}
@@ -81,7 +87,7 @@ func (a *attempt) admit(d change.Table) *table {
 			t.Partial = !newInSource && a.options(d.Name).Snapshot == SnapshotNever
 			a.recopy(t, "")
 		}
-	case t.Status == sink.Ignored && adoptable:
+	case t.Status == sink.Ignored && adoptable && (len(t.Withheld) == 0 || a.names(d.Name)):
 		a.adoptTable(t)
 	case t.Status == sink.Dropped:
 		if t.Message == goneFromSource {

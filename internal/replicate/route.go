@@ -3,6 +3,7 @@ package replicate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sort"
 
 	"github.com/millrace/millrace/internal/change"
@@ -130,7 +131,9 @@ func (t *table) takesChanges() bool {
 	case t.copy == nil && (t.Status == sink.Live || t.Status == sink.Dropped):
 		return true
 	default:
-		return t.Write != sink.Mirror && t.Write == t.options.Write && t.Settings == t.digest()
+		// Under a key that no longer holds, a change would end another row.
+		keyHolds := t.Write == sink.Log || slices.Equal(t.seen.Key, t.Source.Key)
+		return t.Write != sink.Mirror && t.Write == t.options.Write && keyHolds && t.Settings == t.digest()
 	}
 }
 
@@ -178,7 +181,8 @@ func (a *attempt) doubt(t *table, reason string) {
 // widenAhead gives a table that keeps its past its next shape before its copy
 // is ready, so that it has room for the changes that come first.
 func (a *attempt) widenAhead(ctx context.Context, t *table) error {
-	if t.Status != sink.Stale || t.copy != nil || a.hasFailed(t) || !t.takesChanges() || t.seen.Stamp == t.Source.Stamp {
+	narrow := slices.ContainsFunc(t.Columns, func(c sink.Column) bool { return c.Type.Kind != change.Text && slices.Contains(t.AsText, c.Name) })
+	if t.Status != sink.Stale || t.copy != nil || a.hasFailed(t) || !t.takesChanges() || t.seen.Stamp == t.Source.Stamp && !narrow {
 		return nil
 	}
 	next := t.nextShape()

@@ -45,7 +45,7 @@ func (t *table) nextShape() revision {
 		if masked || slices.Contains(t.AsText, c.Name) {
 			c.Type = change.Type{Kind: change.Text}
 		}
-		if i := t.predecessor(old, c, wanted); i >= 0 && !matched[i] && old.Columns[i].Masked == masked {
+		if i := t.predecessor(old, c); i >= 0 && !matched[i] && old.Columns[i].Masked == masked {
 			matched[i] = true
 			r.keep(i, c, t.Write == r.Write && r.Write != sink.Mirror)
 		} else {
@@ -65,19 +65,8 @@ func (t *table) nextShape() revision {
 
 // predecessor finds a source column among the replica's live ones: by identity
 // where there is one, else by name.
-func (t *table) predecessor(old sink.Shape, c change.Column, all []change.Column) int {
-	byName := old.Index(c.Name)
-	if c.ID == 0 || t.seen.ID != t.Source.ID {
-		return byName
-	}
-	if i := slices.IndexFunc(old.Columns, func(o sink.Column) bool { return !o.Dropped && o.ID == c.ID }); i >= 0 {
-		return i
-	}
-	// A name passes to a new column only if its holder is gone.
-	if byName >= 0 && slices.ContainsFunc(all, func(other change.Column) bool { return other.ID == old.Columns[byName].ID }) {
-		return -1
-	}
-	return byName
+func (t *table) predecessor(old sink.Shape, c change.Column) int {
+	return slices.IndexFunc(old.Columns, func(o sink.Column) bool { return !o.Dropped && t.isSameColumn(o.Column, c) })
 }
 
 // origin returns what a column was when the replica last took the table in, or nil.
@@ -101,11 +90,8 @@ func (t *table) isGone(old change.Column) bool {
 
 func (r *revision) keep(i int, c change.Column, keepsPast bool) {
 	old := &r.Columns[i]
-	switch {
-	case old.Name != c.Name:
+	if old.Name != c.Name {
 		old.Former, old.Target, r.needsCopy = old.Target, "", "column "+old.Name+" was renamed"
-	case old.Dropped || old.ID != c.ID:
-		r.needsCopy = "column " + c.Name + " was dropped and added again"
 	}
 	if keepsPast {
 		c.Type = change.Widest(old.Type, c.Type)
@@ -113,7 +99,7 @@ func (r *revision) keep(i int, c change.Column, keepsPast bool) {
 		r.needsCopy = cmp.Or(r.needsCopy, "the type of column "+c.Name+" has changed")
 	}
 	c.Fill = old.Fill // it is what rows from before the column hold, whatever the catalog remembers
-	old.Column, old.Dropped = c, false
+	old.Column = c
 }
 
 // drop keeps a column that the source has lost, under another name if a live
@@ -124,6 +110,7 @@ func (r *revision) drop(i int, live []change.Column) {
 	if change.IndexOf(live, c.Name) < 0 {
 		return
 	}
+	r.needsCopy = "another column has taken the name " + c.Name
 	name := c.Name + "_dropped"
 	for n := 2; r.Index(name) >= 0; n++ {
 		name = c.Name + "_dropped_" + strconv.Itoa(n)

@@ -138,10 +138,10 @@ func (r *run) repeat(ctx context.Context) error {
 	}
 }
 
-// blame gives a table that the sink refused one recopy before it counts as failed.
+// blame gives a live table that the sink refused one recopy before it counts as failed.
 func (r *run) blame(e *sink.TableError) {
 	_, recopied := r.recopied[e.Table]
-	retry := !recopied && !errors.As(e, new(*sink.UnfitError))
+	retry := !recopied && r.committed[e.Table].Status == sink.Live && !errors.As(e, new(*sink.UnfitError))
 	if retry {
 		r.recopied[e.Table] = e.Err.Error()
 	}

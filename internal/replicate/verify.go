@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,12 +33,13 @@ func (s *Sync) Verify(ctx context.Context, repair bool) (*Verification, error) {
 	}
 	s.notice("repairing %d of %d tables", len(differing), len(first.Tables))
 	choose := func(*ends) ([]change.Name, error) { return differing, nil }
-	if _, err := s.resync(ctx, s.newRun(RunOptions{}), false, choose); err != nil {
-		return first, fmt.Errorf("repair: %w", err)
+	_, failure := s.resync(ctx, s.newRun(RunOptions{}), false, choose) // which other tables may outlive
+	if failure != nil {
+		failure = fmt.Errorf("repair: %w", failure)
 	}
 	second, _, err := s.verify(ctx)
 	if err != nil {
-		return first, err
+		return first, cmp.Or(failure, err)
 	}
 	for i, t := range second.Tables {
 		was := slices.IndexFunc(first.Tables, func(other TableVerdict) bool { return other.Name == t.Name && other.Status == Different })
@@ -45,7 +47,7 @@ func (s *Sync) Verify(ctx context.Context, repair bool) (*Verification, error) {
 			second.Tables[i].Status, second.Tables[i].Different, second.Tables[i].Differences = Repaired, first.Tables[was].Different, first.Tables[was].Differences
 		}
 	}
-	return second, nil
+	return second, failure
 }
 
 // verifier is one comparison of all tables.
@@ -198,8 +200,10 @@ func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, err
 	switch lacking := t.lacking(); {
 	case errors.As(err, new(*sink.TableError)):
 		return say(Different, "the replica's table cannot be read: "+errors.Unwrap(err).Error())
-	case err != nil:
+	case concernsAll(err):
 		return verdict, err
+	case err != nil:
+		return say(Different, "it cannot be compared: "+err.Error())
 	case len(outcome.Differences) == 0 && lacking != "":
 		return say(Different, "the replica lacks column "+lacking)
 	case len(outcome.Differences) == 0:

@@ -34,6 +34,10 @@ func (w *writer) apply(ctx context.Context, t *sink.Table, l layout, batches []*
 	if err := m.requireFreeKeys(ctx); err != nil {
 		return err
 	}
+	if m.occupancy != nil && m.occupancy.collided && l.shape.Write != sink.Log {
+		t.MarkStale(m.doubt) // merging would put the second row in place of the first
+		return nil
+	}
 	var whole, incomplete []int32
 	for i := range m.versions {
 		v := &m.versions[i]

@@ -29,7 +29,8 @@ func (w *writer) requireUniqueKey(ctx context.Context, t *sink.Table, s *shadow)
 
 // occupancy follows which values of a chosen key have a row.
 type occupancy struct {
-	taken map[string]bool
+	collided bool
+	taken    map[string]bool
 	// newcomers are the versions that came onto a key of which the run knew
 	// nothing, so that only the target can tell whether it was free.
 	newcomers []int32
@@ -48,6 +49,7 @@ func (r *reducer) occupy(key string, newcomer bool) {
 }
 
 func (r *reducer) collision(key string) string {
+	r.occupancy.collided = true
 	return fmt.Sprintf("the key %v is not unique, for a second row came to have %s; choose a key that is", r.shape.Key, key)
 }
 
