@@ -206,3 +206,15 @@ func TestCeilingGivesUpTheSlot(t *testing.T) {
 	follower.AwaitEqual()
 	follower.Stop(syscall.SIGTERM).Require(0)
 }
+
+func TestHiddenColumnStaysHiddenInARenamedTableAndInAnotherCase(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, "CREATE TABLE t (id int PRIMARY KEY, ssn text); INSERT INTO t VALUES (1, 'SECRET'); CREATE TABLE u (n int PRIMARY KEY); INSERT INTO u VALUES (1)")
+	s.Settings["exclude"] = []string{"ssn"}
+	s.catchUp()
+	s.db.Exec(`ALTER TABLE t RENAME TO moved; ALTER TABLE moved RENAME ssn TO tax; ALTER TABLE u ADD "SSN" text DEFAULT 'SECRET'`, "CREATE TABLE plain (id int PRIMARY KEY, note text)")
+	if tables := s.catchUp().Tables(); tables["public.moved"].Status != "ignored" || tables["public.plain"].Status != "live" {
+		t.Errorf("the tables are reported as %+v", tables)
+	}
+	s.RequireRows("SELECT string_agg(column_name, ' ' ORDER BY column_index) FROM duckdb_columns() WHERE table_name = 'u'", "n _mr_loaded_at")
+}

@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -46,6 +47,11 @@ func Main(catalog Catalog) int {
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "millrace: %v; change to a folder that exists\n", err)
 		return exitUsage
+	}
+	// A soft limit: ordinary work stays far below it, and the copies of a huge
+	// value are collected at once instead of doubling the heap.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(320 << 20)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()

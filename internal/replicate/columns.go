@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/fault"
@@ -71,18 +72,22 @@ func (t *table) mayBeSecret(c change.Column) bool {
 // hidden in a table that it looks like: its twin from an online schema change,
 // a backup, or the same table under a new name.
 func (a *attempt) exposes(d change.Table) (original change.Name, columns []string) {
-	own := a.options(d.Name)
+	own := a.optionsFor(d)
 	for name, t := range a.tables {
 		if name == d.Name || !t.hasSecrets() {
 			continue
 		}
 		shared := slices.DeleteFunc(change.Names(t.Source.Columns), func(c string) bool { return change.IndexOf(d.Columns, c) < 0 })
-		if 2*len(shared) <= len(t.Source.Columns) {
+		if renamed := d.ID != "" && d.ID == t.Source.ID; !renamed && 2*len(shared) <= len(t.Source.Columns) {
 			continue
 		}
-		columns = slices.DeleteFunc(shared, func(c string) bool {
-			return !t.isSecret(c) || slices.Contains(own.Exclude, c) || slices.Contains(own.Mask, c)
-		})
+		successor := *t
+		successor.seen = d
+		for _, c := range d.Columns {
+			if !own.hides(c.Name) && (t.isSecret(c.Name) || successor.mayBeSecret(c)) {
+				columns = append(columns, c.Name)
+			}
+		}
 		if len(columns) > 0 {
 			return name, columns
 		}
@@ -102,7 +107,27 @@ func (t *table) leftOut(column string) bool {
 }
 
 func (t *table) isSecret(column string) bool {
-	return slices.Contains(t.options.Exclude, column) || slices.Contains(t.options.Mask, column) || slices.Contains(t.Withheld, column)
+	return t.options.hides(column) || slices.Contains(t.Withheld, column)
+}
+
+func (o Options) hides(column string) bool {
+	return slices.Contains(o.Exclude, column) || slices.Contains(o.Mask, column)
+}
+
+// optionsFor also hides a column that is listed in another letter case, unless
+// the table has one by that very spelling.
+func (c *Config) optionsFor(t change.Table) Options {
+	o := c.options(t.Name)
+	for _, names := range []*[]string{&o.Exclude, &o.Mask} {
+		for _, name := range *names {
+			for _, column := range t.Columns {
+				if strings.EqualFold(column.Name, name) && change.IndexOf(t.Columns, name) < 0 {
+					*names = append(*names, column.Name)
+				}
+			}
+		}
+	}
+	return o
 }
 
 func (t *table) hasSecrets() bool {
@@ -161,7 +186,7 @@ func (e *ends) requireColumns(tables []change.Table) error {
 	}
 	var unsettled []change.Table
 	for _, t := range tables {
-		fresh := &table{Table: &sink.Table{Source: t}, seen: t, options: e.options(t.Name), settings: &e.Config}
+		fresh := &table{Table: &sink.Table{Source: t}, seen: t, options: e.optionsFor(t), settings: &e.Config}
 		if record := records[t.Name]; record != nil && record.Published && record.Settings == fresh.digest() ||
 			record == nil && wasSelected(e.state.Selection, t.Name) {
 			continue // whatever is wrong now, the source has changed, and only that table fails
@@ -182,7 +207,7 @@ func (e *ends) requireColumns(tables []change.Table) error {
 			}
 		}
 		for _, name := range slices.Concat(rule.Exclude, rule.Mask) {
-			if !slices.Contains(names, name) {
+			if !slices.ContainsFunc(names, func(column string) bool { return strings.EqualFold(column, name) }) {
 				return fault.Usagef("no table that matches %s has a column %q to exclude or mask%s", rule.Pattern, name, fault.Suggest(name, names))
 			}
 		}

@@ -148,7 +148,7 @@ func (e *ends) survey(ctx context.Context) (*survey, error) {
 	s := &survey{tables: tables}
 	read := slices.Clone(tables)
 	for i, t := range read {
-		read[i].Columns = slices.DeleteFunc(slices.Clone(t.Columns), e.options(t.Name).neverReads)
+		read[i].Columns = slices.DeleteFunc(slices.Clone(t.Columns), e.optionsFor(t).neverReads)
 	}
 	if s.problems, err = e.source.Check(ctx, read); err != nil || !e.usesLog() {
 		return s, err

@@ -78,7 +78,7 @@ func (a *attempt) admit(d change.Table) *table {
 		newInSource := wasSelected(a.state.Selection, d.Name)
 		if original, exposed := a.exposes(d); newInSource && len(exposed) > 0 && !a.names(d.Name) {
 			adoptable, t.Withheld = false, exposed
-			t.Message = fmt.Sprintf("looks like %s, whose columns %s are hidden; give it an entry under tables to adopt it", original, strings.Join(exposed, ", "))
+			t.Message = fmt.Sprintf("looks like %s, and may have its hidden values in %s; give it an entry under tables to adopt it", original, strings.Join(exposed, ", "))
 		}
 		if newInSource {
 			a.record(sink.SchemaChange{Table: d.Name.String(), Kind: "added", Adopted: adoptable})
@@ -112,7 +112,7 @@ func (a *attempt) adoptTable(t *table) {
 
 // configure applies the settings to a table's record.
 func (a *attempt) configure(t *table) error {
-	t.options, t.settings = a.options(t.name()), &a.Config
+	t.options, t.settings = a.optionsFor(t.seen), &a.Config
 	if t.Status == sink.Live && t.copy == nil {
 		if t.digest() != t.Settings {
 			a.recopy(t, "its settings have changed")

@@ -61,7 +61,7 @@ func (a *attempt) loadTables() {
 			t.MarkStale("its last copy was interrupted")
 		}
 		if a.selects(t.name()) {
-			t.options, t.settings = a.options(t.name()), &a.Config
+			t.options, t.settings = a.optionsFor(t.seen), &a.Config
 		}
 		if f, failed := a.failures[t.name()]; f.retry {
 			delete(a.failures, t.name())

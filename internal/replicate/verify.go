@@ -141,7 +141,7 @@ func (v *verifier) fixBothSides(ctx context.Context, discovered []change.Table) 
 	for _, record := range state.Tables {
 		if i := slices.IndexFunc(discovered, func(d change.Table) bool { return d.Name == record.Source.Name }); i >= 0 {
 			name := discovered[i].Name
-			v.tables[name] = newVerified(&table{Table: record, seen: discovered[i], coverage: coverages[name], options: v.options(name), settings: &v.Config})
+			v.tables[name] = newVerified(&table{Table: record, seen: discovered[i], coverage: coverages[name], options: v.optionsFor(discovered[i]), settings: &v.Config})
 		}
 	}
 	if fork == nil {
