@@ -67,6 +67,62 @@ func TestMySQLLogModeKeepsEventsAcrossMigrations(t *testing.T) {
 	})
 }
 
+func TestMySQLLogModeKeepsEventsBetweenMigrationsOfOneColumn(t *testing.T) {
+	onBothServers(t, func(t *testing.T, options testserver.MySQLOptions) {
+		s := newMySQLSync(t, options, "CREATE TABLE t (id int PRIMARY KEY, n int); CREATE TABLE u LIKE t; CREATE TABLE v LIKE t; CREATE TABLE w LIKE t")
+		s.Settings["write"] = "log"
+		s.Run("sync").Require(0)
+		s.exec("ALTER TABLE t ADD c varchar(5) FIRST", "INSERT INTO t VALUES ('x', 1, -1); DELETE FROM t", "ALTER TABLE t MODIFY c varchar(9)",
+			"ALTER TABLE u ADD c int", "INSERT INTO u VALUES (1, -1, 5)", "ALTER TABLE u DROP c",
+			"ALTER TABLE v MODIFY n int unsigned", "INSERT INTO v VALUES (1, 4294967295)", "CREATE TABLE x LIKE v; RENAME TABLE v TO y, x TO v; DROP TABLE y",
+			"ALTER TABLE w ADD c text", "INSERT INTO w VALUES (1, 1, 'x')", "ALTER TABLE w MODIFY c varchar(9) DEFAULT 'y'")
+		s.Run("sync").Require(0, "shop.t is incomplete: events of it lack c", "shop.w is incomplete: events of it were skipped")
+		for table, want := range map[string][]string{"t": {"insert 1 -1", "delete 1 -1"}, "u": {"insert 1 -1"}, "v": {"insert 1 4294967295"}, "w": nil} {
+			s.RequireRows("SELECT concat_ws(' ', _mr_op, id, n) FROM shop."+table+" WHERE _mr_op NOT LIKE '%copy' ORDER BY _mr_order", want...)
+		}
+	})
+}
+
+func TestMySQLTableThatIsHiddenIsNotTakenForDropped(t *testing.T) {
+	onBothServers(t, func(t *testing.T, options testserver.MySQLOptions) {
+		s := newMySQLSync(t, options, mysqlItems+"CREATE TABLE u LIKE t; CREATE TABLE v LIKE t; CREATE TABLE w LIKE t")
+		from := s.db.NewUser(mysqlReplication, "SELECT ON shop.t", "SELECT ON shop.u", "SELECT ON shop.v", "SELECT ON shop.w")
+		s.Settings["from"] = from.String()
+		user := from.User.Username()
+		s.Sync()
+		s.exec("REVOKE SELECT ON t FROM "+user, "UPDATE t SET n = 6")
+		s.Run("sync").Require(1, "GRANT SELECT ON `shop`.`t`", "1 of 4 tables failed")
+		if report := s.Run("verify").Require(1); !strings.Contains(report.Stdout, "GRANT SELECT ON `shop`.`t`") {
+			t.Errorf("no GRANT: %s", report)
+		}
+		s.exec("GRANT SELECT ON t TO " + user)
+		s.requireRecopies("shop.t")
+
+		s.exec("DROP TABLE u", "REVOKE SELECT ON u FROM "+user)
+		s.Run("sync").Require(0, "shop.u removed")
+		s.exec("SET sql_log_bin = 0", "DROP TABLE v", "REVOKE SELECT ON v FROM "+user, "SET sql_log_bin = 1")
+		s.Run("sync").Require(1, "excludeTables")
+		s.Settings["excludeTables"] = []string{"shop.v"}
+		s.Run("sync").Require(0)
+	})
+}
+
+func TestMySQLGrantsOnColumnsAreNamed(t *testing.T) {
+	onBothServers(t, func(t *testing.T, options testserver.MySQLOptions) {
+		s := newMySQLSync(t, options, mysqlItems)
+		s.as(mysqlReplication, "SELECT (id, n) ON shop.t")
+		if report := s.Run("check").Require(0); !strings.Contains(report.Stdout, "GRANT SELECT ON `shop`.`t`") {
+			t.Errorf("no GRANT: %s", report)
+		}
+		s.Run("sync").Require(0, "only some columns")
+		s.exec("UPDATE t SET n = 6")
+		if reason := s.Run("sync").Require(0).Tables()["shop.t"].Message; !strings.Contains(reason, "GRANT SELECT ON `shop`.`t`") {
+			t.Errorf("copied again for the reason %q", reason)
+		}
+		s.RequireRows("SELECT DISTINCT n::text FROM shop.t", "6")
+	})
+}
+
 func TestMySQLCheckPrintsTheSQLThatFixesIt(t *testing.T) {
 	onBothServers(t, func(t *testing.T, options testserver.MySQLOptions) {
 		s := newMySQLSync(t, options, mysqlItems)

@@ -141,6 +141,8 @@ type Doubt struct {
 	Table  Name
 	Order  Order
 	Reason string
+	// Lossy says that events were skipped or lack values, which no copy restores.
+	Lossy bool
 }
 
 // Commit ends a run of whole transactions. A sink commits only here.

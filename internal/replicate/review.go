@@ -45,7 +45,9 @@ func (a *attempt) compare(ctx context.Context, discovered []change.Table) error 
 	}
 	for name, t := range a.tables {
 		if !present[name] && t.isWanted() && t.copy == nil {
-			a.retire(t)
+			if err := a.miss(ctx, t); err != nil {
+				return err
+			}
 		}
 	}
 	if err := a.place(ctx); err != nil {

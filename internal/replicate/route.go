@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
 )
 
 // receive takes one item of the stream.
@@ -148,6 +149,9 @@ func (a *attempt) write(ctx context.Context, t *table, item change.Item) error {
 	a.pace.touch()
 	switch item := item.(type) {
 	case change.Doubt:
+		if item.Lossy && t.Write != sink.Mirror {
+			a.warn(source.Problem{Table: t.name(), Message: "the past of " + t.name().String() + " is incomplete: " + item.Reason})
+		}
 		a.doubt(t, item.Reason)
 	case change.Truncate:
 		t.Counts.Emitted++

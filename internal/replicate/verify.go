@@ -108,7 +108,7 @@ func (s *Sync) verify(ctx context.Context) (_ *Verification, differing []change.
 			report.Tables = append(report.Tables, verdict)
 		}
 	}
-	return report, differing, nil
+	return report, differing, v.judgeConcealed(ctx, report)
 }
 
 func (v *verifier) release() {

@@ -29,6 +29,15 @@ type Source interface {
 	Close() error
 }
 
+// Concealer is a Source whose catalog leaves out the tables that its user may
+// not read, so that they look dropped.
+type Concealer interface {
+	// Conceals says why a table that Discover no longer finds may still exist,
+	// and what to do, or "" if it is gone. The log has been read up to at, if
+	// that is set.
+	Conceals(ctx context.Context, table change.Name, at change.Checkpoint) (string, error)
+}
+
 // Snapshot is a consistent view of a source. It is safe for concurrent use.
 type Snapshot interface {
 	// Split divides a table into parts that together hold each row once.

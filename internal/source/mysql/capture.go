@@ -37,6 +37,10 @@ type capturedTable struct {
 	exact bool
 }
 
+func (t *capturedTable) hasDefault(name string) bool {
+	return t != nil && slices.ContainsFunc(t.Columns, func(c column) bool { return c.Default != nil && strings.EqualFold(c.Name, name) })
+}
+
 // dependent is a table that changes unlogged when its ancestor's Column is
 // updated, or without a Column, when a row is deleted.
 type dependent struct {

@@ -164,6 +164,11 @@ func (l *log) checkTables(ctx context.Context, tables []change.Table) (problems 
 	_, coverages, err := l.cover(ctx, tables)
 	var cascading []string
 	for i, c := range coverages {
+		if hidden, err := l.db.hiddenColumns(ctx, tables[i].Name); err != nil {
+			return nil, err
+		} else if hidden != nil && c.Token != "" {
+			problems = append(problems, *hidden)
+		}
 		if c.Token == "" {
 			problems = append(problems, c.Problem)
 		} else if slices.ContainsFunc(definitionOf(tables[i]).Causes, func(c cause) bool { return c.Column == "" }) {

@@ -37,6 +37,8 @@ type column struct {
 	// Type is empty in a history while we only know that DDL has redefined it.
 	Type    string `json:"type"`
 	Charset string `json:"charset,omitempty"`
+	// Declared is what that DDL said of the type, if anything.
+	Declared string `json:"declared,omitempty"`
 	// Generated is a digest of a generated column's expression.
 	Generated string `json:"generated,omitempty"`
 	// Steady says that a row which gives the column no value gets Default,

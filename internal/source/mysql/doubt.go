@@ -33,6 +33,11 @@ func (s *stream) doubt(folded change.Name, reason string) error {
 	return nil
 }
 
+// lose doubts a table whose events are not delivered, or not in full.
+func (s *stream) lose(b *binding, reason string) error {
+	return s.out.doubt(change.Doubt{Table: b.name, Order: s.order(s.tx.start), Reason: reason, Lossy: true})
+}
+
 // doubtDependents doubts the tables that changes to this one may cascade into.
 func (s *stream) doubtDependents(folded change.Name, reason string) error {
 	for _, d := range s.capture.dependents[folded] {

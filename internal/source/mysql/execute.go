@@ -24,7 +24,7 @@ func (s *stream) execute(ctx context.Context, e binlog.Event, st statement.State
 		return s.truncate(e, s.db.fold(st.Table), logged.Uncertain)
 	case statement.DropSchema:
 		for _, name := range s.tablesIn([]string{st.Name}) {
-			st.Effects = append(st.Effects, statement.Effect{Table: name, Doubt: "its database was dropped", Opaque: true})
+			st.Effects = append(st.Effects, statement.Dropped(name))
 		}
 	}
 	for _, effect := range st.Effects {
@@ -50,6 +50,9 @@ func (s *stream) alter(ctx context.Context, effect statement.Effect) error {
 	watched := s.watches(folded)
 	if !watched && !s.request.Wants(name) {
 		return nil
+	}
+	if s.db.removed.Delete(folded); effect.Removes() {
+		s.db.removed.Store(folded, true)
 	}
 	s.out.altered = true
 	clear(s.bindings)

@@ -106,7 +106,10 @@ func TestRowsAreReadInTheShapeOfTheirTimeOrNotAtAll(t *testing.T) {
 			f.restart(db.URL)
 			rows, doubted := f.pairs()
 			for _, row := range rows {
-				if !slices.Contains(m.written[from:], row) {
+				hasAll := func(written string) bool {
+					return !slices.ContainsFunc(strings.Split(row, ","), func(pair string) bool { return !slices.Contains(strings.Split(written, ","), pair) })
+				}
+				if !slices.Contains(m.written[from:], row) && (!doubted || !slices.ContainsFunc(m.written[from:], hasAll)) {
 					t.Fatalf("the log gives %s, which is not among %q", row, m.written[from:])
 				}
 			}

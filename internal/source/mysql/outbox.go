@@ -17,12 +17,14 @@ type outbox struct {
 	size    int
 	// doubts has the tables doubted since the last commit. Of further doubts
 	// only the last matters, and it waits here.
-	doubts  map[change.Name]*change.Doubt
+	doubts map[change.Name]*change.Doubt
+	// losses has the lossy doubts sent so far, since each must be heard once.
+	losses  map[change.Doubt]bool
 	altered bool
 }
 
 func newOutbox(emit func(change.Item) error) outbox {
-	return outbox{emit: emit, batches: map[change.Name]*change.Batch{}, doubts: map[change.Name]*change.Doubt{}}
+	return outbox{emit: emit, batches: map[change.Name]*change.Batch{}, doubts: map[change.Name]*change.Doubt{}, losses: map[change.Doubt]bool{}}
 }
 
 // batch returns the one to which changes of this shape are added.
@@ -70,7 +72,10 @@ func (o *outbox) send(table change.Name, item change.Item) error {
 }
 
 func (o *outbox) doubt(d change.Doubt) error {
-	if _, doubted := o.doubts[d.Table]; doubted {
+	loss := change.Doubt{Table: d.Table, Reason: d.Reason}
+	if d.Lossy && !o.losses[loss] {
+		o.losses[loss] = true
+	} else if _, doubted := o.doubts[d.Table]; doubted {
 		o.doubts[d.Table] = &d
 		return nil
 	}

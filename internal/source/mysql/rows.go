@@ -34,7 +34,11 @@ func (s *stream) rowEvent(ctx context.Context, e binlog.Event) error {
 	case !b.delivered:
 		return nil
 	case b.flaw != "":
-		return s.doubt(b.folded, b.flaw)
+		return s.lose(b, b.flaw)
+	case b.unread != nil:
+		if err := s.lose(b, "events of it lack "+strings.Join(b.unread, ", ")+", since neither the log nor the catalog tells the type at that time"); err != nil {
+			return err
+		}
 	}
 	if err := s.rows.Reset(e, b.table); err != nil {
 		return err
@@ -67,7 +71,7 @@ func (s *stream) updates(b *binding, e binlog.Event, column string) bool {
 		return true
 	}
 	for s.rows.Next() {
-		if differs(s.rows.Before[i], s.rows.After[i]) {
+		if differs(s.rows.Before[b.places[i]], s.rows.After[b.places[i]]) {
 			return true
 		}
 	}
@@ -102,7 +106,7 @@ func (s *stream) addRows(ctx context.Context, b *binding, op change.Op, e binlog
 		}
 		batch.Changes = append(batch.Changes, c)
 		for i := range b.decoders {
-			switch err := b.decoders[i].addColumn(ctx, batch, i, rows); {
+			switch err := b.decoders[i].addColumn(ctx, batch, i, b.places[i], rows); {
 			case errors.Is(err, errUnknownLabel), errors.Is(err, binlog.ErrPatch):
 				doubt = "column " + b.columns[i].Name + ": " + err.Error()
 			case err != nil:
@@ -124,12 +128,12 @@ func (s *stream) addRows(ctx context.Context, b *binding, op change.Op, e binlog
 
 // identity names the columns of an old image, unless it has all.
 func (b *binding) identity(before []binlog.Field) (names []string) {
-	if len(before) == 0 || !slices.ContainsFunc(before[:len(b.columns)], func(f binlog.Field) bool { return f.Presence == binlog.Absent }) {
+	if len(before) == 0 || !slices.ContainsFunc(b.places, func(place int) bool { return before[place].Presence == binlog.Absent }) {
 		return nil
 	}
 	names = []string{}
 	for i, c := range b.columns {
-		if before[i].Presence != binlog.Absent {
+		if before[b.places[i]].Presence != binlog.Absent {
 			names = append(names, c.Name)
 		}
 	}
@@ -143,9 +147,9 @@ func (b *binding) tells(op change.Op, rows *binlog.Rows, overlaps bool) bool {
 	if op == change.Delete {
 		return true
 	}
-	for i := range b.decoders {
-		switch presence, d := rows.After[i].Presence, &b.decoders[i]; {
-		case presence == binlog.Patch && rows.Before[i].Presence != binlog.Whole:
+	for i, place := range b.places {
+		switch presence, d := rows.After[place].Presence, &b.decoders[i]; {
+		case presence == binlog.Patch && rows.Before[place].Presence != binlog.Whole:
 			return false
 		case presence != binlog.Absent:
 		case op == change.Insert && !d.Steady, d.Generated != "":
@@ -158,22 +162,22 @@ func (b *binding) tells(op change.Op, rows *binlog.Rows, overlaps bool) bool {
 	return true
 }
 
-// addColumn appends column i of a row's images to a batch. A value that it
-// cannot read is added as Unchanged.
-func (d *decoder) addColumn(ctx context.Context, batch *change.Batch, i int, rows *binlog.Rows) (err error) {
+// addColumn appends one place of a row's images to a batch's column i. A value
+// that it cannot read is added as Unchanged.
+func (d *decoder) addColumn(ctx context.Context, batch *change.Batch, i, place int, rows *binlog.Rows) (err error) {
 	before, after := &batch.Before[i], &batch.After[i]
 	if len(rows.Before) > 0 {
-		err = d.addField(ctx, before, rows.Before[i], nil)
+		err = d.addField(ctx, before, rows.Before[place], nil)
 	}
 	switch {
 	case len(rows.After) == 0:
 		after.AddState(change.Unchanged)
-	case len(rows.Before) > 0 && !differs(rows.Before[i], rows.After[i]):
+	case len(rows.Before) > 0 && !differs(rows.Before[place], rows.After[place]):
 		after.AddFrom(before, before.Len()-1)
 	case len(rows.Before) > 0:
-		return errors.Join(err, d.addField(ctx, after, rows.After[i], rows.Before[i].Data))
-	case rows.After[i].Presence != binlog.Absent:
-		return d.addField(ctx, after, rows.After[i], nil)
+		return errors.Join(err, d.addField(ctx, after, rows.After[place], rows.Before[place].Data))
+	case rows.After[place].Presence != binlog.Absent:
+		return d.addField(ctx, after, rows.After[place], nil)
 	case d.Default == nil:
 		after.AddState(change.Null)
 	default:

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func (s *shape) edit(edits []statement.Edit) bool {
 		case i < 0:
 			return false
 		case e.Retyped, e.New == "":
-			next[i] = column{Name: e.New}
+			next[i] = column{Name: e.New, Declared: e.Type}
 		case e.New == e.Old:
 			next[i].Steady, next[i].Default = false, nil
 		default:
@@ -59,7 +60,7 @@ func (s *shape) edit(edits []statement.Edit) bool {
 				return false
 			}
 		}
-		next = slices.Insert(next, at, column{Name: e.New})
+		next = slices.Insert(next, at, column{Name: e.New, Declared: e.Type})
 	}
 	s.Columns = next
 	return true
@@ -87,13 +88,25 @@ func (s *shape) fillIn(today []column, later []statement.Edit) {
 
 // fits reports whether the log's columns are the shape's, as far as it says.
 func (s *shape) fits(logged *binlog.Table) bool {
-	if !s.complete() || len(logged.Columns) != len(s.Columns)+s.Hashes {
+	if s == nil || len(logged.Columns) != len(s.Columns)+s.Hashes {
 		return false
 	}
 	for i, c := range s.Columns {
-		if t := typeOf(c.Type); !t.matches(logged.Columns[i]) || logged.Names != nil && !strings.EqualFold(logged.Names[i], c.Name) {
+		if t := typeOf(c.Type); c.Type != "" && !t.matches(logged.Columns[i]) || logged.Names != nil && !strings.EqualFold(logged.Names[i], c.Name) {
 			return false
 		}
 	}
 	return true
+}
+
+// declaredType returns the type that DDL gave a column, if the log bears it out.
+func (c column) declaredType(logged binlog.Column) string {
+	declared := c.Declared
+	if strings.HasPrefix(declared, "decimal") {
+		declared = fmt.Sprintf("decimal(%d,%d)", logged.Length, logged.Scale)
+	}
+	if t := typeOf(declared); !t.matches(logged) {
+		return ""
+	}
+	return declared
 }

@@ -26,6 +26,8 @@ type database struct {
 	foldsNames bool
 	// charsets has a *charset by name, and by the id of a collation.
 	charsets sync.Map
+	// removed has the folded names of the tables that a stream last saw dropped or renamed.
+	removed sync.Map
 
 	// mu guards shared, which serves the catalog and other short queries.
 	mu     sync.Mutex

@@ -1,6 +1,10 @@
 package statement
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // Edit is what one clause of ALTER TABLE does to a column.
 type Edit struct {
@@ -8,6 +12,9 @@ type Edit struct {
 	Old, New string
 	// Retyped says that the clause gives the column a whole new definition.
 	Retyped bool
+	// Type is the new type without its size, if it is a number or a time. Other
+	// types depend on more than the statement says.
+	Type string
 	// Optional says that the clause has IF EXISTS or IF NOT EXISTS.
 	Optional bool
 	// First and After move the column.
@@ -160,9 +167,11 @@ func (a *alteration) redefine(verb token) {
 	a.place(edit)
 }
 
-// place reads the rest of a column's definition, for where it goes.
+// place reads the rest of a column's definition, for its type and where it goes.
 func (a *alteration) place(edit Edit) {
-	switch tokens := a.rest(); {
+	tokens := a.rest()
+	edit.Type = plainType(tokens)
+	switch {
 	case len(tokens) > 1 && tokens[len(tokens)-2].is("AFTER"):
 		edit.After = tokens[len(tokens)-1].text
 	case len(tokens) > 0 && tokens[len(tokens)-1].is("FIRST"):
@@ -170,6 +179,21 @@ func (a *alteration) place(edit Edit) {
 	}
 	a.Edits = append(a.Edits, edit)
 }
+
+func plainType(definition []token) string {
+	if len(definition) == 0 || !definition[0].is("TINYINT", "SMALLINT", "MEDIUMINT", "INT", "INTEGER", "BIGINT", "BOOL", "BOOLEAN",
+		"DECIMAL", "NUMERIC", "FLOAT", "DOUBLE", "DATE", "DATETIME", "TIMESTAMP", "TIME") {
+		return ""
+	}
+	name := strings.ToLower(definition[0].text)
+	name = cmp.Or(synonyms[name], name)
+	if slices.ContainsFunc(definition, func(t token) bool { return t.is("UNSIGNED", "ZEROFILL") }) {
+		name += " unsigned"
+	}
+	return name
+}
+
+var synonyms = map[string]string{"integer": "int", "bool": "tinyint", "boolean": "tinyint", "numeric": "decimal"}
 
 // rest takes the rest of a clause, and returns its tokens outside brackets.
 func (a *alteration) rest() []token {

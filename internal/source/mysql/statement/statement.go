@@ -52,6 +52,12 @@ type Effect struct {
 	Edits  []Edit
 }
 
+// Dropped is the effect on a table of dropping it, or its database.
+func Dropped(table change.Name) Effect { return replaced(table, dropped) }
+
+// Removes reports whether no table of the name is left.
+func (e Effect) Removes() bool { return e.Doubt == dropped || e.Doubt == renamedAway }
+
 func replaced(table change.Name, how string) Effect {
 	return Effect{Table: table, Doubt: how, Opaque: true}
 }
@@ -161,7 +167,7 @@ func (s *scanner) drop() Statement {
 		return Statement{Kind: DropSchema, Name: s.take().text}
 	case s.accept("TABLE"), s.accept("TABLES"):
 		s.accept("IF", "EXISTS")
-		return Statement{Effects: s.each("it was dropped")}
+		return Statement{Effects: s.each(dropped)}
 	}
 	return s.index()
 }
@@ -175,6 +181,7 @@ func (s *scanner) each(how string) (effects []Effect) {
 }
 
 const (
+	dropped     = "it was dropped"
 	renamedAway = "it was renamed"
 	renamedOver = "another table was renamed to its name"
 )
