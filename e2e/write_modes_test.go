@@ -149,3 +149,16 @@ func TestColumnOfAReplacedTableGetsNoValuesOfItsSuccessor(t *testing.T) {
 	s.catchUp()
 	s.RequireRows("SELECT concat_ws(' ', id, n, other) FROM public.t WHERE _mr_op = 'insert'", "3 30")
 }
+
+func TestTablesThatKeepFailingHoldNoOtherBack(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, pair+"CREATE TABLE a (id int PRIMARY KEY, d numeric(4, 1)); CREATE TABLE b (LIKE a INCLUDING ALL)")
+	s.Settings["write"], s.Settings["unfit"], s.Settings["interval"] = "history", "fail", "1ms"
+	s.catchUp()
+	s.db.Exec("INSERT INTO a VALUES (1, 'NaN'); INSERT INTO b VALUES (1, 'NaN')", "INSERT INTO t VALUES (3, 30)")
+	follower := s.Start("sync", "--follow")
+	s.awaitRows(follower, "SELECT max(id)::text FROM public.t", "3")
+	s.db.Exec("UPDATE a SET d = 1; UPDATE b SET d = 2")
+	s.awaitRows(follower, "SELECT count(*)::text FROM public.a, public.b", "1")
+	follower.Stop(syscall.SIGTERM).Require(0)
+}

@@ -79,7 +79,7 @@ tables:
 		t.Errorf("from %s to %s", got.From.URL, got.To)
 	}
 	want := replicate.Config{
-		Name: "my.shop", From: got.From, To: got.To, Schema: "raw", Connections: 3, Interval: 90 * time.Second,
+		Name: "my.shop", From: got.From, To: got.To, Schema: "raw", Connections: 3, SchemaChanges: replicate.AdoptAll, Interval: 90 * time.Second,
 		Defaults: replicate.Options{Mode: "cdc", Write: "mirror", Unfit: "fail"},
 		Tables: []replicate.Rule{
 			{Pattern: "public.*"},

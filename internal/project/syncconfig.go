@@ -139,6 +139,9 @@ func (r *syncReader) maskKey(text yamlfile.Text) secret.Value {
 	} else if key == "" && r.maskLine > 0 {
 		r.fail(r.maskLine, "mask", " needs a key for its hash; add maskKey: ${secret.mask_key} at the top of the file")
 	}
+	if key == "" {
+		return secret.Value{}
+	}
 	return secret.NewValue(key)
 }
 

@@ -149,8 +149,8 @@ func (a *attempt) write(ctx context.Context, t *table, item change.Item) error {
 	a.pace.touch()
 	switch item := item.(type) {
 	case change.Doubt:
-		if item.Lossy && t.Write != sink.Mirror {
-			a.warn(source.Problem{Table: t.name(), Message: "the past of " + t.name().String() + " is incomplete: " + item.Reason})
+		if item.Lossy {
+			a.warnOfLoss(t, item.Reason)
 		}
 		a.doubt(t, item.Reason)
 	case change.Truncate:
@@ -164,6 +164,7 @@ func (a *attempt) write(ctx context.Context, t *table, item change.Item) error {
 			a.doubt(t, flaw)
 			// A guess is better than a hole in the past, unless it may show a secret.
 			if !t.takesChanges() || !t.binding.identifiesRows(t.Table) || t.hasSecrets() {
+				a.warnOfLoss(t, flaw)
 				return nil
 			}
 		}
@@ -171,6 +172,13 @@ func (a *attempt) write(ctx context.Context, t *table, item change.Item) error {
 		return a.writer.Write(ctx, t.Table, t.binding.align(t.Table, item))
 	}
 	return nil
+}
+
+// warnOfLoss tells of changes that were skipped, which a copy makes good only in a mirror.
+func (a *attempt) warnOfLoss(t *table, reason string) {
+	if t.Write != sink.Mirror {
+		a.warn(source.Problem{Table: t.name(), Message: "the past of " + t.name().String() + " is incomplete: " + reason})
+	}
 }
 
 func (a *attempt) doubt(t *table, reason string) {
