@@ -28,6 +28,8 @@ type Functions struct {
 	UseSchema func(schema string) string
 	// IgnoresNulls means that LEAD and LAG take IGNORE NULLS.
 	IgnoresNulls bool
+	// DistinctWindows means that COUNT(DISTINCT) takes a window.
+	DistinctWindows bool
 	// UnscaledSums means that the type of a sum does not tell its scale.
 	UnscaledSums bool
 }
@@ -78,6 +80,8 @@ var duckDBFunctions = Functions{
 	ReplaceView:  func(view, query string) string { return "CREATE OR REPLACE VIEW " + view + " AS\n" + query },
 	UseSchema:    func(schema string) string { return "USE " + DuckDBCatalog + "." + doubleQuote(schema) },
 	IgnoresNulls: true,
+
+	DistinctWindows: true,
 }
 
 func postgresPath(path []string) string {

@@ -1,6 +1,11 @@
 package components_test
 
-import "testing"
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
 
 func TestAggregate(t *testing.T) {
 	onEachWarehouse(t, func(s shop) {
@@ -45,6 +50,44 @@ func TestWindowCalculation(t *testing.T) {
 		s.gives(windowed("window-calculation", `partitionData: [customer], functions: [[Sum, qty, s]], lowerBound: offset preceding`, "s"), "id,s: 1,3 | 2,3 | 3,2 | 4,5")
 		s.gives(windowed("window-calculation", `orderingWithinPartitions: [id], functions: [[Average, qty, a], [First Value, qty, f], [Last Value, qty, l]],
       lowerBound: offset preceding, lowerBoundOffset: 1`, "a, f, l"), "id,a,f,l: 1,2.000000,2,2 | 2,1.500000,2,1 | 3,1.500000,1,2 | 4,3.500000,2,5")
+	})
+}
+
+func TestWindowCountsDistinctValuesInEveryFrame(t *testing.T) {
+	const rows, partitions = 60, 3
+	random := rand.New(rand.NewPCG(1, 2))
+	var values, inserted []string
+	for i := range rows {
+		values = append(values, []string{"NULL", "'1'", "'2'", "'3'", "'4'", "'5'"}[random.IntN(6)])
+		inserted = append(inserted, fmt.Sprintf("(%d, NULLIF(%d, 0), %s, %[3]s)", 10+i, i%partitions, values[i]))
+	}
+	counted := func(before, after int) string {
+		var lines []string
+		for i := range rows {
+			seen := map[string]bool{"NULL": true}
+			for j := i % partitions; j < rows; j += partitions {
+				if away := (j - i) / partitions; -before <= away && away <= after {
+					seen[values[j]] = true
+				}
+			}
+			lines = append(lines, fmt.Sprintf("%d,%d,%[2]d", 10+i, len(seen)-1))
+		}
+		return "id,a,b: " + strings.Join(lines, " | ")
+	}
+	onEachWarehouse(t, func(s shop) {
+		s.SQL("DROP TABLE orders", "CREATE TABLE orders (id INT, part INT, word TEXT, doc JSON)", "INSERT INTO orders VALUES "+strings.Join(inserted, ", "))
+		const functions = "partitionData: [part], functions: [[Count Distinct, word, a], [Sum, id, s], [Count Distinct, doc, b]]"
+		s.gives(windowed("window-calculation", functions, "a, b"), counted(rows, rows))
+		for before, lower := range map[int]string{rows: "unbounded preceding", 0: "current row", 1: "offset preceding", 4: "offset preceding"} {
+			for after, upper := range map[int]string{rows: "unbounded following", 0: "current row", 2: "offset following", 30: "offset following"} {
+				frame := fmt.Sprintf(", orderingWithinPartitions: [id], lowerBound: %s, lowerBoundOffset: %d, upperBound: %s, upperBoundOffset: %d", lower, before, upper, after)
+				s.gives(windowed("window-calculation", functions+frame, "a, b"), counted(before, after))
+			}
+		}
+		// Whichever way ties fall, all functions see the same rows, and no working column shows.
+		s.gives(over("W", "aggregate", "groupings: [n, d], aggregations: [[id, Count, rows]]")+"\n    W: "+over("orders", "window-calculation",
+			"orderingWithinPartitions: [part], functions: [[Count, id, n], [Count Distinct, id, d]], lowerBound: offset preceding, lowerBoundOffset: 2"), "n,d,rows: 1,1,1 | 2,2,1 | 3,3,58")
+		s.gives(over("customers", "window-calculation", "functions: [[Count Distinct, name, name]]"), "id,name: 1,3 | 2,3 | 3,3 | 4,3")
 	})
 }
 
