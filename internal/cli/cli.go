@@ -167,6 +167,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sampleCommand(),
 		a.historyCommand(),
 		a.importCommand(),
+		a.editCommand(),
 		a.lineageCommand(),
 		a.versionCommand(),
 	)
