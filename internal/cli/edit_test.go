@@ -113,9 +113,10 @@ func TestEditLeavesAloneTheComponentsThatShareAnAnchor(t *testing.T) {
 		}
 		for _, c := range j.Components {
 			want := "schema(old)"
-			if c.Name == edited {
+			switch c.Name {
+			case edited:
 				want = "schema(new)"
-			} else if c.Name == "G" {
+			case "G":
 				want = ""
 			}
 			if got := c.Written(); got != want {
