@@ -100,7 +100,9 @@ type Session struct {
 	Describe func(change.Name) []string
 
 	database string
-	made     map[string][]string
+	// searchPath has the schemas that SET named. Without it, the dialect's default comes after Home's.
+	searchPath []string
+	made       map[string][]string
 	// temporary tables are seen through, like the relations that Define names.
 	temporary map[string]Relation
 	// swapping is the table that was last renamed to swapSpare.
@@ -181,7 +183,37 @@ func (s *Session) locate(parts []string) (change.Name, bool) {
 	}
 	full := slices.Concat([]string{s.database, ""}[:3-len(parts)], parts)
 	name, err := s.Dialect.Locate(s.Home, full[0], full[1], full[2])
+	if err == nil && len(parts) == 1 && name.Database == "" {
+		name = s.search(name)
+	}
 	return name, err == nil
+}
+
+// search looks in the later schemas of the path for a table that the first one lacks.
+func (s *Session) search(first change.Name) change.Name {
+	path := s.searchPath
+	if path == nil {
+		path = []string{s.Dialect.DefaultSchema}
+	}
+	for _, schema := range path {
+		later := change.Name{Schema: schema, Table: first.Table}
+		if later != first && s.columnsOf(later) != nil && s.columnsOf(first) == nil {
+			return later
+		}
+	}
+	return first
+}
+
+// columnsOf gives nil for a table that is not known to exist.
+func (s *Session) columnsOf(table change.Name) []string {
+	columns := s.made[s.Dialect.Fold(s.Dialect.Table(table))]
+	if columns == nil && s.Describe != nil {
+		columns = s.Describe(table)
+	}
+	if len(columns) == 0 {
+		return nil
+	}
+	return columns
 }
 
 // temporaryKey gives the key under which a dotted name is among the temporary tables.
@@ -203,11 +235,8 @@ func (s *Session) table(parts []string) Relation {
 		return opaque("%s is not a table of the warehouse", strings.Join(parts, "."))
 	}
 	own := func(column string) []Origin { return []Origin{{Table: name, Column: column}} }
-	columns := s.made[s.Dialect.Fold(s.Dialect.Table(name))]
-	if columns == nil && s.Describe != nil {
-		columns = s.Describe(name)
-	}
-	if len(columns) == 0 {
+	columns := s.columnsOf(name)
+	if columns == nil {
 		return Relation{Unknown: fmt.Sprintf("the columns of %s are not known until it exists", name), Other: own}
 	}
 	var r Relation

@@ -106,6 +106,21 @@ func TestPostgresFoldsNamesAndPutsSharedColumnsFirst(t *testing.T) {
 	}
 }
 
+func TestSearchPathAndWithNoData(t *testing.T) {
+	for script, want := range map[string]string{
+		`SET search_path = m, s; CREATE TABLE n AS TABLE x; UPDATE x SET k = 1`:          "m.n: k<s.x.k; s.x: k<",
+		`SET search_path = m, s; CREATE TABLE x AS TABLE x; CREATE TABLE n AS TABLE x`:   "m.x: k<s.x.k; m.n: k<m.x.k",
+		`SET search_path = m, s; ALTER TABLE x RENAME TO y`:                              "s.y: k<s.x.k",
+		`SET search_path = m; CREATE TABLE n AS SELECT k FROM x`:                         "m.n: k<m.x.k",
+		`CREATE TABLE n AS SELECT a FROM t WITH NO DATA; INSERT INTO n SELECT id FROM o`: "n: a<o.id",
+		`CREATE MATERIALIZED VIEW n AS SELECT a FROM t WITH NO DATA`:                     "n: a<t.a",
+	} {
+		if got := trace(dialect.Postgres, "CREATE TABLE s.x (k int); "+script); got != want {
+			t.Errorf("%s\n got %s\nwant %s", script, got, want)
+		}
+	}
+}
+
 // FuzzStatement checks that any text gives origins that are either whole or untraced.
 func FuzzStatement(f *testing.F) {
 	for query := range queries {

@@ -71,6 +71,7 @@ func (s *Session) Statement(sql string) Write {
 }
 
 func (s *Session) use(all items) {
+	s.searchPath = nil
 	switch parts, _ := s.dotted(all); len(parts) {
 	case 1:
 		s.Home.Schema = parts[0]
@@ -83,7 +84,13 @@ func (s *Session) setSchema(value items) Write {
 	if value.at(0).isString() && len(value) == 1 {
 		value = parse(strings.Trim(value[0].Text, "'"))
 	}
-	if s.use(value); len(value.split(",")) > 1 {
+	s.use(value)
+	for _, schema := range value.split(",") {
+		if parts, _ := s.dotted(schema); len(parts) == 1 {
+			s.searchPath = append(s.searchPath, parts[0])
+		}
+	}
+	if len(s.searchPath) > 1 && s.Describe == nil {
 		return Write{Untraced: "a search path has several schemas: tables are taken to be in the first"}
 	}
 	return Write{}
@@ -125,7 +132,9 @@ func (s *Session) create(all items) Write {
 	_, temporary := options.until("TEMP", "TEMPORARY")
 	if _, query := rest.until("AS"); query != nil {
 		r := renamed(s.query(query[1:], nil), s.names(rest[0].inside))
-		if _, limit := query.until("LIMIT"); len(limit) == 2 && limit[1].Text == "0" {
+		// A materialized view is filled later, by a REFRESH that names no column.
+		_, view := options.until("MATERIALIZED")
+		if _, limit := query.until("LIMIT"); len(limit) == 2 && limit[1].Text == "0" || view == nil && endsWithNoData(query) {
 			// No row is copied. Snowflake's CREATE TABLE LIKE is translated to this.
 			s.createAs(all, temporary != nil, r.emptied())
 			return Write{}
@@ -144,12 +153,20 @@ func (s *Session) create(all items) Write {
 	return Write{}
 }
 
+func endsWithNoData(query items) bool {
+	end := query.from(max(len(query)-3, 0))
+	return end.at(0).is("WITH") && end.at(1).is("NO") && end.at(2).is("DATA")
+}
+
 // createAs makes the table that all starts with.
 func (s *Session) createAs(all items, temporary bool, r Relation) Write {
 	parts, _ := s.dotted(all)
 	if temporary && parts != nil {
 		s.Define(parts[len(parts)-1], r)
 		return Write{}
+	}
+	if len(parts) == 1 { // a new table is in the first schema, whatever the later ones hold
+		parts = []string{s.Home.Schema, parts[0]}
 	}
 	// The warehouse names a bare expression, and knows what a * stood for last time.
 	columns, existing := slices.Clone(r.Columns), s.table(parts)
@@ -196,6 +213,9 @@ func (s *Session) alter(all items) Write {
 			return s.createAs(subject[1:], true, old)
 		}
 		moved := append(slices.Clone(parts[:len(parts)-1]), s.nameOf(subject.at(1)))
+		if table, found := s.locate(parts); found && len(parts) == 1 {
+			moved = []string{table.Schema, moved[0]}
+		}
 		if table, found := s.locate(moved); found {
 			s.Declare(table, names)
 		}
