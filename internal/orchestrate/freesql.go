@@ -79,7 +79,7 @@ func (db *Warehouse) runScript(ctx context.Context, translated script) (rows int
 			if ends := effect == sqltext.Commit || effect == sqltext.Rollback; ends && !db.InTransaction() && db.Language().Lexicon() == sqltext.Snowflake {
 				continue // Snowflake allows either when there is nothing to end
 			}
-			written, err := db.Exec(ctx, statement)
+			written, err := db.execTranslated(ctx, statement)
 			if err != nil {
 				return rows, translated.blame(i, err)
 			}
@@ -111,23 +111,25 @@ func (db *Warehouse) Ask(ctx context.Context, text string, maxRows int) (Answer,
 	return db.Query(ctx, query, maxRows)
 }
 
-// execute sends one statement as the warehouse must have it.
-func (db *Warehouse) execute(ctx context.Context, statement string) (int64, error) {
-	if truncation, guarded := strings.CutPrefix(statement, sqltext.IfExists); guarded && len(sqltext.Names(truncation)) > 1 {
-		if exists, err := db.hasTable(ctx, sqltext.Names(truncation)[1:]); !exists {
-			return 0, err
+// execTranslated runs a statement that comes of the user's own SQL.
+func (db *Warehouse) execTranslated(ctx context.Context, translated string) (rows int64, err error) {
+	statements, err := db.Language().Fit(translated, func(query string) (texts [][]string, err error) {
+		err = db.send(ctx, query, func() (err error) {
+			texts, err = warehouse.Texts(ctx, db.pin.conn, query)
+			return err
+		})
+		return texts, err
+	})
+	if err != nil {
+		db.log(translated)
+		return 0, err
+	}
+	for _, statement := range statements {
+		written, err := db.Exec(ctx, statement)
+		if err != nil {
+			return rows, err
 		}
+		rows += written
 	}
-	return db.pin.conn.Exec(ctx, db.Language().Inline(statement))
-}
-
-// hasTable asks DuckDB's catalog, since trying the table would abort an open transaction.
-func (db *Warehouse) hasTable(ctx context.Context, name []string) (bool, error) {
-	place := []string{"current_database()", "current_schema()"}[:max(3-len(name), 0)]
-	for _, part := range name {
-		place = append(place, db.Dialect.Literal(part))
-	}
-	found, err := warehouse.Texts(ctx, db.pin.conn, fmt.Sprintf("SELECT 1 FROM duckdb_tables() WHERE lower(table_name) = lower(%s) AND "+
-		"(temporary OR lower(schema_name) = lower(%s) AND lower(database_name) = lower(%s))", place[2], place[1], place[0]))
-	return len(found) > 0, err
+	return rows, nil
 }

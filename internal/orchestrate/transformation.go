@@ -162,9 +162,12 @@ func (t *transformation) prepare(ctx context.Context, store transform.Store) err
 func (t *transformation) runStatements(ctx context.Context, store transform.Store) (report transform.Report, err error) {
 	for i, statement := range store.Statements {
 		var written int64
-		if statement.Read == nil {
+		switch {
+		case store.IsScript:
+			written, err = t.db.execTranslated(ctx, statement.SQL)
+		case statement.Read == nil:
 			written, err = t.db.Exec(ctx, statement.SQL)
-		} else {
+		default:
 			var answer Answer
 			if answer, err = t.db.query(ctx, statement.SQL, 1); err == nil {
 				err = statement.Read(append(answer.texts(), nil)[0], &report)

@@ -87,7 +87,7 @@ func (db *Warehouse) Exec(ctx context.Context, statements ...string) (rows int64
 	err = db.send(ctx, only, func() error {
 		rows = 0
 		for _, statement := range statements {
-			written, err := db.execute(ctx, statement)
+			written, err := conn.Exec(ctx, db.Language().Inline(statement))
 			if err != nil {
 				if rows = 0; alone {
 					_, _ = conn.Exec(context.WithoutCancel(ctx), "ROLLBACK") // it may be over already

@@ -13,6 +13,9 @@ type Language interface {
 	Query(query string) (string, error)
 	// Expression translates a value or a condition.
 	Expression(expression string) (string, error)
+	// Fit adapts a translated statement to the tables as they are when its turn
+	// comes, and gives the statements to run in its place. There may be none.
+	Fit(translated string, ask Ask) ([]string, error)
 	// Inline writes out the macros that translated text calls. The result is
 	// what a warehouse is sent: it needs nothing of the session, even as a view.
 	Inline(translated string) string
@@ -21,14 +24,17 @@ type Language interface {
 	Prelude(translated string, stored bool) []string
 }
 
-// IfExists opens a translated TRUNCATE that is to be left out if its table is missing.
-const IfExists = "/* if it exists */ "
+// Ask gives the rows of a query in the warehouse's own dialect, as text.
+type Ask func(query string) ([][]string, error)
 
 // Native is the Language of SQL that is in the warehouse's own dialect.
 type Native struct{}
 
 // Lexicon implements Language.
 func (Native) Lexicon() Lexicon { return Standard }
+
+// Fit implements Language.
+func (Native) Fit(translated string, _ Ask) ([]string, error) { return []string{translated}, nil }
 
 // Inline implements Language.
 func (Native) Inline(translated string) string { return translated }

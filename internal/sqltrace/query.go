@@ -175,6 +175,11 @@ func (s *Session) values(rows items, in *scope) Relation {
 func (s *Session) selectList(list items, in *scope) Relation {
 	var r Relation
 	for _, entry := range list.split(",") {
+		// A function of COLUMNS(*) gives each column under its own name.
+		if inner := entry.at(1).inside; len(entry) == 2 && len(inner) == 2 && inner[0].is("COLUMNS") &&
+			slices.ContainsFunc(inner[1].inside, func(i item) bool { return i.is("*") }) {
+			entry = inner[1].inside
+		}
 		parts, rest := s.dotted(entry)
 		if rest.at(0).is("*") && parts == nil || rest.at(0).is(".") && rest.at(1).is("*") {
 			star := s.star(parts, rest.skip(".", "*"), in)

@@ -47,7 +47,7 @@ func (p *parser) orderBy() string {
 	return spaced(keyword) + spaced(p.list(func() string {
 		key := p.accept("ALL")
 		if key == "" {
-			key = p.expressionSQL()
+			key = inOrder(p.expression()).String()
 		}
 		descending := p.is("DESC")
 		direction, nulls := p.accept("ASC", "DESC"), p.accept("NULLS FIRST", "NULLS LAST")
@@ -83,7 +83,14 @@ func like(name string, result kind, least int, parameters string) function {
 }
 
 var aggregateFunctions = map[string]function{
-	"MIN MAX ANY_VALUE MODE":     like("", unknown, 1, "a"),
+	"ANY_VALUE MODE": like("", unknown, 1, "a"),
+	"MIN MAX": aggregate(1, 1, func(p *parser, c *call) node {
+		value, name := c.args[0], strings.ToLower(c.name)
+		if value.kind == variant {
+			return c.aggregated(variant, "arg_"+name, value, node{sql: p.again(inOrder(value).sql)})
+		}
+		return c.aggregated(value.kind, name, value)
+	}),
 	"SUM":                        like("", number, 1, "n"),
 	"MIN_BY":                     like("arg_min_null", unknown, 2, "aa"),
 	"MAX_BY":                     like("arg_max_null", unknown, 2, "aa"),
@@ -121,11 +128,9 @@ var aggregateFunctions = map[string]function{
 		return c.aggregated(number, "median", c.args[0].wrap(number, "sf_finer($1)"))
 	}),
 	"PERCENTILE_CONT PERCENTILE_DISC": aggregate(1, 1, percentile),
-	"LAG LEAD": aggregate(1, 3, func(_ *parser, c *call) node {
-		return c.aggregated(c.args[0].kind, strings.ToLower(c.name), convert(c.args, "aia")...)
-	}),
-	"FIRST_VALUE LAST_VALUE": aggregate(1, 1, valueOfPartition),
-	"NTH_VALUE":              aggregate(2, 2, valueOfPartition),
+	"LAG LEAD":                        aggregate(1, 3, neighbour),
+	"FIRST_VALUE LAST_VALUE":          aggregate(1, 1, valueOfPartition),
+	"NTH_VALUE":                       aggregate(2, 2, valueOfPartition),
 	"LISTAGG": aggregate(1, 2, func(_ *parser, c *call) node {
 		if c.distinct != "" && c.order != "" {
 			return fill(text, "sf_list_text($*)", c.aggregated(unknown, "list", c.args[0]), c.or(1, stringNode("")))
@@ -141,6 +146,17 @@ var aggregateFunctions = map[string]function{
 	"OBJECT_AGG": aggregate(2, 2, func(_ *parser, c *call) node {
 		return c.aggregated(unknown, "list", entry(c.args[0], c.args[1])).wrap(variant, "sf_object($1)")
 	}),
+}
+
+// neighbour widens the value to hold the default, which DuckDB would round to its type.
+func neighbour(p *parser, c *call) node {
+	args := convert(c.args, "aia")
+	if otherwise := c.or(2, integerNode(0)); (mayBeDecimal(otherwise) || otherwise.kind == float) && otherwise.sql != args[0].sql {
+		both := []node{args[0], otherwise}
+		k := unite(both)
+		args[0] = both[0].wrap(k, "sf_widened($1, "+p.again(both[1].sql)+")")
+	}
+	return c.aggregated(args[0].kind, strings.ToLower(c.name), args...)
 }
 
 // count leaves out a row in which any of several values is NULL.

@@ -179,7 +179,9 @@ func (p *parser) callClauses(c *call) {
 		p.refuse("NTH_VALUE FROM LAST")
 	}
 	c.nulls += spaced(p.accept("IGNORE NULLS", "RESPECT NULLS"))
-	if p.is("OVER") {
+	if c.name == "ROW_NUMBER" && p.skip("OVER ( ORDER BY SEQ4 ( ) )", "OVER ( ORDER BY SEQ8 ( ) )") {
+		c.over = &window{opening: " OVER (", closing: ")"} // the order in which the rows come
+	} else if p.is("OVER") {
 		c.over = p.window(spaced(p.next().String()))
 	}
 }

@@ -112,7 +112,7 @@ func (p *parser) mergeAction() string {
 func (p *parser) truncate() string {
 	p.next()
 	if p.skip("TABLE"); p.skip("IF EXISTS") {
-		return sqltext.IfExists + "TRUNCATE" + p.object().String()
+		return ifExistsMark + "TRUNCATE" + p.object().String()
 	}
 	return "TRUNCATE" + p.object().String()
 }

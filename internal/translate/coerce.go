@@ -42,7 +42,7 @@ func asInteger(n node) node {
 
 func asBigInteger(n node) node {
 	switch n.kind {
-	case unknown, variant, float, number:
+	case unknown, variant, float, number, text:
 		return n.wrap(whole, "sf_integer($1)")
 	default:
 		return n.wrap(whole, "CAST($1 AS BIGINT)")
@@ -80,6 +80,8 @@ func toMoment(n node, to kind, try bool) node {
 	switch name := momentTypes[to]; {
 	case n.kind == to:
 		return n
+	case to == zoned && n.instant != "":
+		return asInstant(n)
 	case n.kind == zoned && to == clock:
 		return n.wrap(to, "CAST(CAST($1 AS TIMESTAMP) AS TIME)")
 	case n.kind.isMoment() && to != clock, n.kind == null, n.isString() && to != clock && isISO(n.value):
@@ -89,6 +91,22 @@ func toMoment(n node, to kind, try bool) node {
 	default:
 		return n.wrap(to, "sf_"+strings.ToLower(name)+"($1)")
 	}
+}
+
+// asInstant undoes a CONVERT_TIMEZONE, for a use that its wall clock would mislead.
+func asInstant(n node) node {
+	if n.instant == "" {
+		return n
+	}
+	return node{lead: n.lead, sql: n.instant, kind: zoned}
+}
+
+// inOrder is what a value sorts by. DuckDB would sort a variant by its JSON text.
+func inOrder(n node) node {
+	if n.kind != variant {
+		return n
+	}
+	return asVariant(n).wrap(unknown, "sf_rank($1)")
 }
 
 func isISO(value string) bool {
@@ -119,11 +137,20 @@ func toward(n node, other kind) node {
 	return n
 }
 
+// longestModel bounds the text that is written a second time for its type, which nesting would multiply.
+const longestModel = 300
+
 // unrounded keeps the fraction of text that is compared with a number. DuckDB
 // would cast the text to the number's type, and so find '0.4' equal to 0.
 func unrounded(n, other node) node {
 	if n.kind == unknown && other.kind.isNumber() {
 		return n.wrap(unknown, "sf_number($1)")
+	}
+	if n.kind == unknown && other.kind == unknown && n.isValue() && other.isValue() && len(other.sql) <= longestModel {
+		return n.wrap(unknown, "sf_beside($1, "+other.sql+")")
+	}
+	if n.kind == unknown && other.kind == text && !other.constant {
+		return n.wrap(unknown, "sf_beside($1, '')")
 	}
 	if n.isString() && other.kind == unknown && other.column != nil {
 		if written := asNumber(n); written.constant && written.kind != whole {

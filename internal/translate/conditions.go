@@ -107,8 +107,16 @@ func (p *parser) test(left node) (node, bool) {
 }
 
 func compare(left node, operator string, right node) node {
+	left, right = asInstant(left), asInstant(right)
+	if left.kind == variant && right.kind == variant {
+		return infix(boolean, inOrder(left), operator, inOrder(right))
+	}
 	common := commonKind([]node{left, right})
-	if common == variant && (left.kind == unknown || right.kind == unknown) && !strings.ContainsAny(strings.ReplaceAll(operator, "<>", ""), "<>") {
+	if common == variant && (left.kind == unknown || right.kind == unknown) {
+		if strings.ContainsAny(strings.ReplaceAll(operator, "<>", ""), "<>") {
+			left.kind, right.kind = unknown, unknown
+			return infix(boolean, unrounded(left, right), operator, unrounded(right, left))
+		}
 		// As JSON, a string has quotes that the column beside it lacks.
 		return infix(boolean, asText(left), operator, asText(right))
 	}
@@ -118,16 +126,24 @@ func compare(left node, operator string, right node) node {
 
 // compared prepares a value and those that BETWEEN or IN compare it with.
 func compared(all ...node) []node {
-	common := commonKind(all)
+	all = each(all, asInstant)
+	common, fractional := commonKind(all), 0
+	for _, n := range all {
+		if mayBeDecimal(n) && n.isValue() {
+			fractional++
+		}
+	}
 	all = each(all, func(n node) node { return toward(n, common) })
-	subject := all[0]
+	subject, model := all[0], all[len(all)-1]
 	for i, other := range all[1:] {
 		all[i+1] = unrounded(other, subject)
 	}
 	if at := slices.IndexFunc(all, func(n node) bool { return n.kind.isNumber() }); at > 0 {
 		all[0] = unrounded(subject, all[at])
+	} else if at < 0 && len(all) > 1 {
+		all[0] = unrounded(subject, model)
 	}
-	if common == decimal || common == number {
+	if common == decimal || common == number || fractional > 1 && (common == unknown || common == whole) {
 		return each(all, withRoom)
 	}
 	return all

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -103,9 +104,12 @@ func (p *parser) parseMoment(value node, format string, to kind, try bool) node 
 	if try {
 		name = "try_strptime"
 	}
-	parsed := node{sql: name + "(" + value.argument() + ", " + patterns + ")"}
+	parsed := node{sql: name + "(sf_dateful(" + value.argument() + "), " + patterns + ")"}
 	if !hasZone || to != zoned {
 		parsed = parsed.wrap(timestamp, "CAST($1 AS TIMESTAMP)")
+	}
+	if slices.Contains(codes, "%y") {
+		parsed = parsed.wrap(parsed.kind, "sf_century($1)")
 	}
 	if to == timestamp {
 		return parsed

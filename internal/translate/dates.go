@@ -99,7 +99,10 @@ var dateFunctions = map[string]function{
 	"CONVERT_TIMEZONE": custom(2, 3, func(_ *parser, c *call) node {
 		if len(c.args) == 2 {
 			// DuckDB's values carry no zone, so the result is that zone's wall clock.
-			return fill(timestamp, "timezone($*)", asText(c.args[0]), toMoment(c.args[1], zoned, false))
+			instant := toMoment(c.args[1], zoned, false)
+			wall := fill(timestamp, "timezone($*)", asText(c.args[0]), instant)
+			wall.instant = instant.sql
+			return wall
 		}
 		return fill(timestamp, "timezone($2, timezone($1, $3))", asText(c.args[0]), asText(c.args[1]), toMoment(c.args[2], timestamp, false))
 	}),
@@ -121,8 +124,11 @@ func dateAdd(p *parser, c *call) node {
 
 // dateDiff counts the boundaries between two moments, as DuckDB does for all but weeks.
 func dateDiff(p *parser, c *call) node {
-	from, to := asMoment(c.args[1]), asMoment(c.args[2])
-	switch part := p.datePart(c, 0, false); part {
+	part, from, to := p.datePart(c, 0, false), asMoment(c.args[1]), asMoment(c.args[2])
+	if !calendarParts[part] {
+		from, to = asInstant(from), asInstant(to)
+	}
+	switch part {
 	case "week":
 		return fill(whole, "(date_diff('day', date_trunc('week', $1), date_trunc('week', $2)) // 7)", from, to)
 	case "nanosecond":
@@ -152,6 +158,9 @@ func extract(part string, from node) node {
 	}[part]
 	if template == "" {
 		template = part + "($1)"
+	}
+	if strings.HasPrefix(part, "epoch") {
+		from = asInstant(from)
 	}
 	return fill(whole, template, asMoment(from))
 }

@@ -2,6 +2,7 @@ package translate
 
 import (
 	_ "embed"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -41,7 +42,7 @@ var macros = sync.OnceValue(func() map[string]*macro {
 		seen := map[string]bool{}
 		for _, name := range sqltext.Names(body) {
 			m.binds = m.binds || name == "lambda" || name == "try" || seen[name]
-			seen[name] = slices.Contains(m.parameters, name)
+			seen[name] = name != "model" && slices.Contains(m.parameters, name)
 		}
 		all[names[0]] = m
 	}
@@ -108,5 +109,7 @@ func (m *macro) standalone() string {
 	var w inliner
 	w.call(call, nil)
 	// DuckDB checks a body before it knows the arguments' types, unless a function asks for them.
-	return strings.ReplaceAll(w.out.String(), "typeof(replace_type(_x, NULL, 0))", "typeof(cast_to_type(NULL, replace_type(_x, NULL, 0)))")
+	return typeOfParameter.ReplaceAllString(w.out.String(), "typeof(cast_to_type(NULL, $1))")
 }
+
+var typeOfParameter = regexp.MustCompile(`typeof\((replace_type\((?:_x|_y|model), NULL, 0\))\)`)

@@ -4,7 +4,7 @@
 -- typeof() is a constant, so DuckDB keeps one branch of a CASE on it. Every
 -- branch must still make sense to the binder, hence the casts. A result's type
 -- is chosen by cast_to_type() or replace_type(), which never evaluate their
--- model. Errors come from casts that fail: error() would count as a side
+-- model: a parameter of that name may be repeated. Errors come from casts that fail: error() would count as a side
 -- effect, and a column that has one cannot be named again in its own SELECT.
 
 -- Types
@@ -28,12 +28,22 @@ CREATE MACRO sf_mix(x) AS replace_type(x, sf_typed(x), struct_extract(
   {'same': sf_typed(x), 'whole': CAST(0 AS HUGEINT), 'narrow': round(CAST(0 AS DECIMAL(28,27)), sf_scale(x))},
   CASE WHEN sf_type(x) = 'DECIMAL(38,0)' THEN 'whole' WHEN sf_type(x) LIKE 'DECIMAL(38,%)' AND sf_scale(x) <= 12 THEN 'narrow' ELSE 'same' END));
 
+-- The type of a new table's column, which for a bare NULL is text.
+CREATE MACRO sf_column(x) AS replace_type(replace_type(replace_type(x, NULL, CAST('' AS VARCHAR)), 0, CAST(0 AS BIGINT)), CAST(0 AS HUGEINT), CAST(0 AS DECIMAL(38,0)));
+
+-- A value as it is compared with another. DuckDB would round text to a number's scale, and keep a variant's quotes.
+CREATE MACRO sf_beside(x, model) AS replace_type(replace_type(replace_type(x,
+  CAST('0' AS JSON), struct_extract({'same': CAST('0' AS JSON), 'bare': CAST(0 AS VARIANT)}, if(sf_is_number(model) OR sf_type(model) = 'VARCHAR', 'bare', 'same'))),
+  CAST(0 AS VARIANT), CAST('' AS VARCHAR)),
+  CAST('' AS VARCHAR), struct_extract({'text': CAST('' AS VARCHAR), 'number': CAST(0 AS DECIMAL(38,18))}, if(sf_is_number(model), 'number', 'text')));
+CREATE MACRO sf_widened(x, model) AS CASE WHEN false THEN model ELSE x END;
+
 CREATE MACRO sf_variable(named) AS CASE WHEN typeof(getvariable(named)) = '"NULL"'
   THEN error('the session variable $' || named || ' is not set') ELSE getvariable(named) END;
 
 -- Choices
 
-CREATE MACRO sf_null_if(x, y) AS CASE WHEN x = y THEN NULL ELSE x END;
+CREATE MACRO sf_null_if(x, y) AS CASE WHEN sf_beside(x, y) = sf_beside(y, x) THEN NULL ELSE x END;
 CREATE MACRO sf_greatest(x, y) AS CASE WHEN x >= y THEN x WHEN x < y THEN y END;
 CREATE MACRO sf_least(x, y) AS CASE WHEN x <= y THEN x WHEN x > y THEN y END;
 CREATE MACRO sf_complete(x) AS CASE WHEN list_count(x) = len(x) THEN x END;
@@ -53,6 +63,9 @@ CREATE MACRO sf_text(x) AS CASE typeof(x)
   WHEN 'BLOB' THEN hex(CAST(x AS BLOB))
   ELSE CAST(x AS VARCHAR) END;
 
+CREATE MACRO sf_fitting(x, n) AS CASE WHEN length(x) <= n THEN x END;
+CREATE MACRO sf_sized(x, n) AS CASE WHEN length(x) > n THEN CAST(CAST('too long for VARCHAR(' || n || '): ' || x AS INTEGER) AS VARCHAR) ELSE x END;
+CREATE MACRO sf_upper(x) AS upper(replace(x, 'ß', 'ss'));
 CREATE MACRO sf_bytes(x) AS CASE WHEN typeof(x) = 'BLOB' THEN CAST(x AS BLOB) ELSE encode(sf_text(x)) END;
 CREATE MACRO sf_text_from(x, n) AS CASE WHEN n = 0 THEN x WHEN n < -length(x) THEN '' ELSE substr(x, n) END;
 CREATE MACRO sf_insert(x, n, gone, added) AS left(x, n - 1) || added || substr(x, n + gone);
@@ -67,6 +80,13 @@ CREATE MACRO sf_list_text(x, sep) AS coalesce(sf_join(list_transform(list_filter
 CREATE MACRO sf_initcap(x, seps) AS sf_join(list_transform(string_split(x, ''),
   lambda _letter, _at: if(_at = 1 OR contains(seps, x[_at - 1]), upper(_letter), lower(_letter))), '');
 
+-- DuckDB counts bytes, so each different character is given one.
+CREATE MACRO sf_edits(x, y) AS CASE WHEN strlen(x || y) = length(x || y) THEN levenshtein(x, y)
+  ELSE invoke(lambda _alphabet: CASE WHEN len(_alphabet) > 127 THEN CAST('EDITDISTANCE takes 127 different characters, not ' || len(_alphabet) AS BIGINT)
+    ELSE levenshtein(sf_join(list_transform(string_split(x, ''), lambda _first: if(x = '', '', chr(list_position(_alphabet, _first)))), ''),
+      sf_join(list_transform(string_split(y, ''), lambda _second: if(y = '', '', chr(list_position(_alphabet, _second)))), '')) END,
+  list_distinct(string_split(x || y, ''))) END;
+
 -- The text before the nth match, which is NULL if there are fewer.
 CREATE MACRO sf_before_match(x, pattern, n) AS invoke(lambda _gaps, _hits: CASE WHEN len(_hits) >= n
   THEN sf_join(list_transform(range(1, n + 1), lambda _nth: _gaps[_nth] || if(_nth < n, _hits[_nth], '')), '') END,
@@ -79,7 +99,12 @@ CREATE MACRO sf_regexp_replace(x, pattern, other, origin, n) AS CASE
 
 -- Numbers
 
-CREATE MACRO sf_integer(x) AS CAST(replace_type(replace_type(x, CAST(0 AS DOUBLE), CAST(0 AS DECIMAL(38,0))), CAST('0' AS JSON), CAST(0 AS DECIMAL(38,0))) AS BIGINT);
+-- Spoils the text that only DuckDB reads as a number, such as 1_000 or 0b11.
+CREATE MACRO sf_numeral(x) AS CASE WHEN typeof(x) = 'VARCHAR' AND regexp_matches(CAST(x AS VARCHAR), '[_bBxX]')
+  THEN cast_to_type(CAST(x AS VARCHAR) || ' (not a number)', sf_typed(x)) ELSE x END;
+CREATE MACRO sf_domain(x, low, high, named) AS CASE WHEN (x < low OR x > high) AND NOT isnan(x) THEN CAST(named || ' is not defined for ' || x AS DOUBLE) ELSE x END;
+CREATE MACRO sf_power(x, y) AS pow(CASE WHEN y = trunc(y) THEN x ELSE sf_domain(x, 0, 'inf', 'POWER with a fraction') END, y);
+CREATE MACRO sf_integer(x) AS CAST(replace_type(replace_type(sf_numeral(x), CAST(0 AS DOUBLE), CAST(0 AS DECIMAL(38,0))), CAST('0' AS JSON), CAST(0 AS DECIMAL(38,0))) AS BIGINT);
 CREATE MACRO sf_try_boolean(x) AS CASE WHEN sf_is_number(x) THEN CAST(x AS DOUBLE) <> 0
   WHEN lower(trim(sf_text(x))) IN ('true', 't', 'yes', 'y', 'on', '1') THEN true WHEN lower(trim(sf_text(x))) IN ('false', 'f', 'no', 'n', 'off', '0') THEN false END;
 CREATE MACRO sf_boolean(x) AS CASE WHEN typeof(x) = 'BOOLEAN' THEN CAST(x AS BOOLEAN) ELSE coalesce(sf_try_boolean(x), CAST(sf_text(x) AS BOOLEAN)) END;
@@ -135,10 +160,15 @@ CREATE MACRO sf_from_hex(x) AS coalesce(CAST(TRY_CAST('0x' || trim(x) AS UBIGINT
 -- Dates and times
 
 CREATE MACRO sf_epoch(x, per_second) AS make_timestamp(CAST(CAST(CAST(x AS DECIMAL(38,6)) * 1000000 AS HUGEINT) // per_second AS BIGINT));
+-- Spoils the words, such as infinity and epoch, that only DuckDB reads as a moment.
+CREATE MACRO sf_dateful(x) AS regexp_replace(x, '(?i)^\s*(-?infinity|epoch)\s*$', '\1 (not a moment)');
+-- Two-digit years start at 1970, a year after DuckDB's.
+CREATE MACRO sf_century(x) AS CASE WHEN year(x) = 1969 THEN x + to_years(100) ELSE x END;
 CREATE MACRO sf_without_offset(x) AS regexp_replace(x, '(:\d\d(?:\.\d*)?(?: [AP]M)?) *(?:Z|[+-]\d\d(?::?\d\d)?)$', '\1');
 
 -- The AUTO formats. A whole number counts seconds, or smaller units if those would pass the year 2969.
 CREATE MACRO sf_read_timestamp(x) AS CASE
+  WHEN x LIKE '____-__-___24:%' THEN NULL
   WHEN x LIKE '____-%' THEN coalesce(TRY_CAST(x AS TIMESTAMP), TRY_CAST(sf_without_offset(x) AS TIMESTAMP), try_strptime(x, ['%Y-%m-%d %H', '%Y-%m-%dT%H']))
   WHEN regexp_full_match(x, '-?\d{1,19}') THEN try(sf_epoch(x, CASE WHEN abs(TRY_CAST(x AS DOUBLE)) < 31536e6 THEN 1
     WHEN abs(TRY_CAST(x AS DOUBLE)) < 31536e9 THEN 1000 WHEN abs(TRY_CAST(x AS DOUBLE)) < 31536e12 THEN 1000000 ELSE 1000000000 END))
@@ -160,6 +190,7 @@ CREATE MACRO sf_try_timestamptz(x) AS CASE WHEN sf_is_written(x) OR sf_is_number
 CREATE MACRO sf_timestamptz(x) AS coalesce(sf_try_timestamptz(x), sf_unreadable(x));
 
 CREATE MACRO sf_try_time(x) AS CASE WHEN typeof(x) = 'TIME' THEN CAST(x AS TIME)
+  WHEN sf_is_written(x) AND regexp_matches(sf_text(x), '^\s*24:|^\D*$') THEN NULL
   WHEN sf_is_written(x) THEN coalesce(CAST(try_strptime(sf_text(x), ['%I:%M:%S %p', '%I:%M %p', '%I:%M:%S.%f %p']) AS TIME),
     TRY_CAST(sf_text(x) AS TIME), CAST(sf_try_timestamp(x) AS TIME))
   ELSE CAST(CAST(x AS TIMESTAMP) AS TIME) END;
@@ -190,6 +221,12 @@ CREATE MACRO sf_variant(x) AS CASE WHEN typeof(x) = 'JSON' THEN CAST(x AS JSON) 
 CREATE MACRO sf_parse_json(x) AS CAST(json_normalize(CAST(sf_null_if(trim(x), '') AS JSON)) AS JSON);
 CREATE MACRO sf_type_of(x) AS CASE json_type(x) WHEN 'NULL' THEN 'NULL_VALUE' WHEN 'BIGINT' THEN 'INTEGER' WHEN 'UBIGINT' THEN 'INTEGER'
   WHEN 'DOUBLE' THEN 'DECIMAL' ELSE json_type(x) END;
+-- What variants are compared by: their kind, then their value.
+CREATE MACRO sf_rank(x) AS CASE WHEN x IS NOT NULL THEN {
+  'kind': CASE json_type(x) WHEN 'BOOLEAN' THEN 0 WHEN 'VARCHAR' THEN 2 WHEN 'OBJECT' THEN 3 WHEN 'ARRAY' THEN 4 WHEN 'NULL' THEN 5 ELSE 1 END,
+  'number': CASE WHEN json_type(x) IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN CAST(x AS DOUBLE) ELSE 0 END,
+  'exact': CASE WHEN json_type(x) IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN coalesce(TRY_CAST(x ->> '$' AS DECIMAL(38,0)), 0) ELSE 0 END,
+  'text': CASE WHEN json_type(x) IN ('BIGINT', 'UBIGINT', 'DOUBLE', 'NULL') THEN '' ELSE x ->> '$' END} END;
 CREATE MACRO sf_only(x, types) AS CASE WHEN list_contains(types, sf_type_of(x)) THEN x END;
 CREATE MACRO sf_items(x) AS CASE WHEN json_type(x) = 'ARRAY' THEN json_extract(x, '$[*]') END;
 CREATE MACRO sf_get(x, step) AS CASE WHEN sf_is_number(step) OR typeof(step) = 'JSON' AND json_type(to_json(step)) <> 'VARCHAR'

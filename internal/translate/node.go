@@ -46,6 +46,10 @@ type node struct {
 	column *path
 	// native marks the result of a function that only DuckDB has.
 	native bool
+	// row marks several values in parentheses.
+	row bool
+	// instant is the moment that a CONVERT_TIMEZONE shows as a wall clock.
+	instant string
 	// label is the name before the => of an argument.
 	label string
 }
@@ -61,6 +65,8 @@ func (n node) argument() string {
 }
 
 func (n node) isString() bool { return n.constant && n.kind == text }
+
+func (n node) isValue() bool { return !n.row && !n.native }
 
 func (n node) integer() (int, bool) {
 	i, err := strconv.Atoi(n.value)

@@ -28,7 +28,10 @@ type parser struct {
 
 func newParser(s Snowflake, text string, depth int) *parser {
 	p := &parser{Snowflake: s, tokens: lex(text), depth: depth, room: 32*len(text) + 1024}
-	for _, t := range p.tokens {
+	for i, t := range p.tokens {
+		if t.is("$") && strings.Contains(p.tokens[i+1].sql, "$") && p.tokens[i+1].class != stringToken {
+			p.refuse("$ before a name with another $") // DuckDB would read the start of a string
+		}
 		p.flattens = p.flattens || t.is("FLATTEN")
 	}
 	return p

@@ -77,8 +77,9 @@ func (p *parser) startsSubquery() bool {
 
 func (p *parser) bracketed() node {
 	opening, all, closing := p.next().String(), p.expressions(), p.expect(")")
-	n := node{sql: opening + asWritten(all) + closing}
+	n := node{sql: opening + asWritten(all) + closing, row: len(all) > 1}
 	if len(all) == 1 {
+		n.instant = all[0].instant
 		n.kind, n.constant, n.value, n.native = all[0].kind, all[0].constant, all[0].value, all[0].native
 	}
 	return n
@@ -158,18 +159,22 @@ func (p *parser) dollar() node {
 func (p *parser) choice() node {
 	// Each result follows the text of the same index.
 	var texts []string
-	var results []node
-	head, subject := p.next().sql, []node(nil)
-	if !p.is("WHEN") {
-		subject = []node{p.expression()}
+	var tests, results []node
+	head, hasSubject := p.next().sql, !p.is("WHEN")
+	if hasSubject {
+		tests = []node{p.expression()}
 	}
+	var whens []string
 	for first := true; first || p.is("WHEN"); first = false {
-		when, test := p.expect("WHEN"), p.expression()
-		if first && subject != nil {
-			head += spaced(toward(subject[0], test.kind).String())
-		}
-		texts = append(texts, spaced(when)+spaced(test.String())+spaced(p.expect("THEN")))
-		results = append(results, p.expression())
+		whens, tests = append(whens, spaced(p.expect("WHEN"))), append(tests, p.expression())
+		texts, results = append(texts, spaced(p.expect("THEN"))), append(results, p.expression())
+	}
+	if hasSubject {
+		tests = compared(tests...)
+		head, tests = head+spaced(tests[0].String()), tests[1:]
+	}
+	for i, test := range tests {
+		texts[i] = whens[i] + spaced(test.String()) + texts[i]
 	}
 	if p.is("ELSE") {
 		texts = append(texts, spaced(p.next().String()))

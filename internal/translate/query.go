@@ -132,11 +132,12 @@ func (p *parser) selected(named, combined bool) string {
 	}
 	start := p.at
 	if p.is("*") {
-		return p.next().String() + p.starOptions()
+		star := p.next()
+		return p.star(node{lead: star.lead, sql: star.sql}, combined)
 	}
 	n := p.expression()
 	if strings.HasSuffix(n.sql, ".*") {
-		return n.String() + p.starOptions()
+		return p.star(n, combined)
 	}
 	written, alias := p.tokens[start:p.at], p.alias()
 	if combined {
@@ -170,6 +171,14 @@ func columnName(written []token) string {
 		}
 	}
 	return " AS " + quote(name.String())
+}
+
+// star reads what follows a * in a SELECT.
+func (p *parser) star(n node, combined bool) string {
+	if n.sql += p.starOptions(); combined {
+		n = n.wrap(unknown, "sf_mix(COLUMNS($1))")
+	}
+	return n.String()
 }
 
 func (p *parser) starOptions() (sql string) {
@@ -245,13 +254,20 @@ func (p *parser) limit() (sql string) {
 // values reads VALUES and its rows, and returns their width.
 func (p *parser) values() (sql string, width int) {
 	sql = p.expect("VALUES")
+	first := p.at
+	p.group()
+	several := p.sees(", (")
+	p.at = first
 	var out strings.Builder
 	for {
 		width = 0
 		out.WriteString(p.parenthesized(func() string {
 			return p.list(func() string {
 				width++
-				return p.valueOrDefault()
+				if p.is("DEFAULT") || !several {
+					return p.valueOrDefault()
+				}
+				return withRoom(p.expression()).String()
 			})
 		}))
 		if !p.sees(", (") || p.peek(2).is("SELECT", "WITH", "VALUES") {

@@ -83,19 +83,36 @@ func sameName(result kind, parameters string) function {
 	})
 }
 
+const leastPositive = "5e-324"
+
+// within is a function that fails outside its domain, where DuckDB's gives NaN or infinity.
+func within(count int, low, high string) function {
+	return custom(count, count, func(_ *parser, c *call) node {
+		return fill(float, strings.ToLower(c.name)+"($*)", each(c.args, func(n node) node {
+			return n.wrap(float, "sf_domain(CAST($1 AS DOUBLE), "+low+", "+high+", '"+c.name+"')")
+		})...)
+	})
+}
+
 var numberFunctions = map[string]function{
 	"ABS SIGN": sameName(number, "n"),
-	"SQRT CBRT EXP LN SIN COS TAN COT ASIN ACOS ATAN SINH COSH TANH ASINH ACOSH ATANH DEGREES RADIANS": sameName(float, "n"),
-	"ATAN2 POW POWER LOG": sameName(float, "nn"),
-	"PI":                  sameName(float, ""),
-	"FACTORIAL":           sameName(whole, "i"),
-	"SQUARE":              form(float, "n", "pow($1, 2)"),
-	"MOD":                 form(number, "nn", "(($1) % ($2))"),
-	"DIV0":                form(number, "nn", "sf_div0($*)"),
-	"DIV0NULL":            form(number, "nn", "sf_div0($1, coalesce($2, 0))"),
-	"CEIL":                form(number, "ni", "sf_ceil($1, 0)", "sf_ceil($*)"),
-	"FLOOR":               form(number, "ni", "sf_floor($1, 0)", "sf_floor($*)"),
-	"ROUND":               custom(1, 3, round),
+	"CBRT EXP SIN COS TAN COT ATAN SINH COSH TANH ASINH DEGREES RADIANS": sameName(float, "n"),
+	"SQRT":            within(1, "0", "'inf'"),
+	"LN":              within(1, leastPositive, "'inf'"),
+	"ASIN ACOS ATANH": within(1, "-1", "1"),
+	"ACOSH":           within(1, "1", "'inf'"),
+	"LOG":             within(2, leastPositive, "'inf'"),
+	"ATAN2":           sameName(float, "nn"),
+	"POW POWER":       form(float, "nn", "sf_power(CAST($1 AS DOUBLE), CAST($2 AS DOUBLE))"),
+	"PI":              sameName(float, ""),
+	"FACTORIAL":       sameName(whole, "i"),
+	"SQUARE":          form(float, "n", "pow($1, 2)"),
+	"MOD":             form(number, "nn", "(($1) % ($2))"),
+	"DIV0":            form(number, "nn", "sf_div0($*)"),
+	"DIV0NULL":        form(number, "nn", "sf_div0($1, coalesce($2, 0))"),
+	"CEIL":            form(number, "ni", "sf_ceil($1, 0)", "sf_ceil($*)"),
+	"FLOOR":           form(number, "ni", "sf_floor($1, 0)", "sf_floor($*)"),
+	"ROUND":           custom(1, 3, round),
 	"TRUNC TRUNCATE": custom(1, 2, func(p *parser, c *call) node {
 		if _, isCount := c.or(1, integerNode(0)).integer(); !isCount && (c.args[1].isString() || c.args[0].kind.isMoment()) {
 			return truncateMoment(p, &call{name: c.name, args: []node{c.args[1], c.args[0]}})

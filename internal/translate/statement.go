@@ -3,8 +3,6 @@ package translate
 import (
 	"slices"
 	"strings"
-
-	"github.com/millrace/millrace/internal/sqltext"
 )
 
 // wholeStatement reads all of the text. Its comments go with the main statement.
@@ -17,8 +15,8 @@ func (p *parser) wholeStatement() []string {
 	if sql == "" {
 		return slices.Concat(p.before, p.after)
 	}
-	if !strings.HasPrefix(sql, sqltext.IfExists) {
-		sql = lead + sql
+	if !strings.HasPrefix(sql, ifExistsMark) && !strings.HasPrefix(sql, copyMark) {
+		sql = strings.NewReplacer(ifExistsMark, "", copyMark, "").Replace(lead) + sql
 	}
 	return slices.Concat(p.before, []string{sql}, p.after)
 }

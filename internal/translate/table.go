@@ -31,7 +31,7 @@ func (p *parser) createTable(c creation, name path) string {
 			p.refuse("time travel (%s)", p.peek(0).value)
 		}
 		p.describe("TABLE", name.sql(), p.options())
-		return head + " AS SELECT * FROM" + original.String() + limit
+		return copyMark + head + " AS SELECT * FROM" + original.String() + limit
 	}
 	if p.sees("USING TEMPLATE") {
 		p.refuse("CREATE TABLE USING TEMPLATE")
@@ -125,7 +125,7 @@ func (p *parser) column(creating creation, table path) column {
 		case p.skip("DEFAULT"):
 			c.byDefault = p.defaultValue()
 		case p.skip("AUTOINCREMENT", "IDENTITY"):
-			c.byDefault = p.identity(creating, table, c.name)
+			c.byDefault = p.ownSequence(creating, table, c.name.value, p.steps())
 		case p.skip("CONSTRAINT"):
 			p.nameToken()
 		case p.skip("REFERENCES"):
@@ -150,10 +150,9 @@ func (p *parser) defaultValue() string {
 	return "(" + value.sql + ")"
 }
 
-// identity gives a column a sequence of its own, which starts again with each new table.
-func (p *parser) identity(creating creation, table path, column token) string {
-	s := p.steps()
-	name := fmt.Sprintf("%s_%s_IDENTITY", table.last().value, column.value)
+// ownSequence gives an identity column its sequence, which starts again with each new table.
+func (p *parser) ownSequence(creating creation, table path, column string, s steps) string {
+	name := fmt.Sprintf("%s_%s_IDENTITY", table.last().value, column)
 	if s.increment != 1 {
 		name += fmt.Sprintf("_BY_%d", s.increment)
 	}

@@ -6,7 +6,8 @@ import (
 )
 
 var textFunctions = map[string]function{
-	"UPPER LOWER REVERSE": sameName(text, "t"),
+	"LOWER REVERSE": sameName(text, "t"),
+	"UPPER":         form(text, "t", "sf_upper($1)"),
 	"LEN LENGTH CHAR_LENGTH CHARACTER_LENGTH": custom(1, 1, func(_ *parser, c *call) node {
 		if c.args[0].kind == binary {
 			return fill(whole, "octet_length($1)", c.args...)
@@ -47,7 +48,7 @@ var textFunctions = map[string]function{
 	"ASCII":                sameName(whole, "t"),
 	"UNICODE":              form(whole, "t", "ascii($1)"),
 	"CHR CHAR":             form(text, "i", "chr($1)"),
-	"EDITDISTANCE":         form(whole, "tti", "levenshtein($*)", "sf_least(levenshtein($1, $2), $3)"),
+	"EDITDISTANCE":         form(whole, "tti", "sf_edits($*)", "sf_least(sf_edits($1, $2), $3)"),
 	"MD5 MD5_HEX":          custom(1, 1, digest(text, "md5($1)")),
 	"MD5_BINARY":           custom(1, 1, digest(binary, "unhex(md5($1))")),
 	"SHA1 SHA1_HEX":        custom(1, 1, digest(text, "sha1($1)")),

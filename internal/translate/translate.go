@@ -1,5 +1,6 @@
 // Package translate turns Snowflake's SQL into DuckDB's, with Snowflake's
-// results. It is pure: it sees no warehouse, and so no column's type.
+// results. It sees no warehouse, and so no column's type, until Fit adapts a
+// statement to the table that it is about to write.
 //
 // One recursive descent reads the tokens and writes the translation, keeping
 // the space and comments between them. Where the result depends on a type that

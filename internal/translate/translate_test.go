@@ -38,13 +38,23 @@ func connect(t *testing.T) session {
 	return session{t, conn}
 }
 
+func (s session) ask(query string) ([][]string, error) {
+	return warehouse.Texts(s.Context(), s.conn, query)
+}
+
 // run gives the rows of a script's last statement.
 func (s session) run(script string) (rows [][]string, err error) {
 	for _, written := range snowflake.Split(script) {
 		statements, err := snowflake.Statement(written)
-		for _, statement := range statements {
+		for _, translated := range statements {
+			var fitted []string
 			if err == nil {
-				rows, err = warehouse.Texts(s.Context(), s.conn, snowflake.Inline(statement))
+				fitted, err = snowflake.Fit(translated, s.ask)
+			}
+			for _, statement := range fitted {
+				if err == nil {
+					rows, err = s.ask(snowflake.Inline(statement))
+				}
 			}
 		}
 		if err != nil {
@@ -110,6 +120,9 @@ func TestStatements(t *testing.T) {
 			CONSTRAINT f FOREIGN KEY (x) REFERENCES nowhere (y)) CLUSTER BY (x) COMMENT = 'keys';
 		CREATE OR REPLACE TABLE u (id INT DEFAULT ids.NEXTVAL, x INT, y DATE DEFAULT TO_DATE('01/02/2020'));
 		INSERT INTO a.b.k (x) VALUES (1), (1); INSERT INTO u (x) SELECT x FROM a.b.k;`
+	const typed = `CREATE TABLE x (a STRING, b VARCHAR(40), c INT, d DATE);
+		CREATE TABLE given AS SELECT PARSE_JSON('"Ann"') v, '2024-01-02 03:04:05'::TIMESTAMP ts, 2.5::FLOAT f, '01/31/2024' w;`
+	const stored = "[[Ann 2024-01-02 03:04:05.000 3 2024-01-31]]"
 	for script, want := range map[string]string{
 		numbered + numbered + "SELECT MAX(k.id), MAX(u.id), ids.nextval, MAX(y) FROM a.b.k, u": "[[101 15 20 2020-01-02]]",
 		`CREATE TABLE x (id INT, v STRING); INSERT INTO x VALUES (1, 'a'), (2, 'b');
@@ -123,10 +136,23 @@ func TestStatements(t *testing.T) {
 		`USE ROLE r; USE WAREHOUSE w; GRANT ALL ON t TO ROLE r; ALTER SESSION SET QUERY_TAG = 'x'; USE DATABASE d; CREATE TABLE p AS SELECT 1 a;
 			USE SCHEMA s; CREATE VIEW v AS SELECT a / 2 h FROM d..p; CREATE TABLE dw.s.own (a INT); USE dw.s;
 			SELECT h, CURRENT_DATABASE(), table_name FROM d.s.v, d.information_schema.tables WHERE table_type = 'VIEW'`: "[[0.500000 DW V]]",
-		`SET (a, name) = (2, 'x'); CREATE TABLE x AS SELECT $a * 2 b; SELECT b FROM IDENTIFIER($name)`:                                                  "[[4]]",
-		`BEGIN CREATE TABLE x (a INT); INSERT INTO x SELECT CASE WHEN TRUE THEN 1 END; END; EXECUTE IMMEDIATE $$ SELECT a FROM x; $$`:                   "[[1]]",
-		`CREATE TABLE x AS SELECT count(*) + 1, 1 qty, 2 "Low" FROM dual; SELECT column_name FROM information_schema.columns ORDER BY ordinal_position`: "[[COUNT(*) + 1] [QTY] [Low]]",
-		`ALTER SESSION SET TIMEZONE = 'Asia/Kolkata'; SELECT '2024-01-01 00:00:00Z'::TIMESTAMP_LTZ::STRING`:                                             "[[2024-01-01 05:30:00.000 +0530]]",
+		`SET (a, name) = (2, 'x'); CREATE TABLE x AS SELECT $a * 2 b; SELECT b FROM IDENTIFIER($name)`:                                                                "[[4]]",
+		`BEGIN CREATE TABLE x (a INT); INSERT INTO x SELECT CASE WHEN TRUE THEN 1 END; END; EXECUTE IMMEDIATE $$ SELECT a FROM x; $$`:                                 "[[1]]",
+		`CREATE TABLE x AS SELECT count(*) + 1, 1 qty, 2 "Low" FROM dual; SELECT column_name FROM information_schema.columns ORDER BY ordinal_position`:               "[[COUNT(*) + 1] [QTY] [Low]]",
+		`ALTER SESSION SET TIMEZONE = 'Asia/Kolkata'; SELECT '2024-01-01 00:00:00Z'::TIMESTAMP_LTZ::STRING`:                                                           "[[2024-01-01 05:30:00.000 +0530]]",
+		typed + "INSERT INTO x SELECT * FROM given; SELECT * FROM x":                                                                                                  stored,
+		typed + "INSERT OVERWRITE INTO x SELECT * FROM given; SELECT * FROM x":                                                                                        stored,
+		typed + "INSERT INTO x (d, c, b, a) (SELECT w, f, ts, v FROM given); SELECT * FROM x":                                                                         stored,
+		typed + `INSERT INTO x VALUES (PARSE_JSON('"Ann"'), '2024-01-02 03:04:05'::TIMESTAMP, 2.5::FLOAT, '01/31/2024'); SELECT * FROM x`:                             stored,
+		typed + `INSERT INTO x (d) VALUES ('2024-01-31'); UPDATE x SET a = CASE WHEN v IS DISTINCT FROM NULL THEN v END, x.b = ts, c = f FROM given; SELECT * FROM x`: stored,
+		typed + `MERGE INTO x USING given g ON false WHEN NOT MATCHED THEN INSERT (b, a, d) VALUES (g.ts, g.v, '01/31/2024');
+			MERGE INTO x USING given g ON true WHEN MATCHED THEN UPDATE SET c = g.f; SELECT * FROM x`: stored,
+		typed + "INSERT INTO x SELECT *, 1 FROM given":                                                               "! 5 values",
+		typed + "TRUNCATE TABLE IF EXISTS nowhere; TRUNCATE IF EXISTS given; SELECT COUNT(*) FROM given":             "[[0]]",
+		`CREATE TABLE x AS SELECT 100000 a, NULL b; INSERT INTO x VALUES (1, 'b'); SELECT MAX(a * a), MAX(b) FROM x`: "[[10000000000 b]]",
+		`CREATE TABLE d.s.x (id INT IDENTITY(10, 5), a INT DEFAULT 3, b INT); INSERT INTO d.s.x (b) VALUES (1); CREATE TABLE y CLONE d.s.x; CREATE TABLE z LIKE d.s.x;
+			CREATE TABLE IF NOT EXISTS z CLONE y; INSERT INTO y (b) VALUES (2); INSERT INTO z (b) VALUES (3); SELECT * FROM y UNION ALL SELECT * FROM z ORDER BY b`: "[[10 3 1] [15 3 2] [10 3 3]]",
+		"CREATE TABLE x (a INT NOT NULL); CREATE TABLE y LIKE x; INSERT INTO y VALUES (NULL)": "! NOT NULL",
 		"CALL p(1)":                          "! CALL",
 		"COPY INTO t FROM @s":                "! COPY INTO",
 		"CREATE STREAM s ON TABLE t":         "! CREATE STREAM",
@@ -152,7 +178,7 @@ func TestLayoutIsKept(t *testing.T) {
 const maxGrowth = 20_000
 
 func TestNestingGrowsLinearly(t *testing.T) {
-	for _, template := range []string{"(@ / x)", "GREATEST(@, x)", "TO_DATE(@)", "NULLIF(@, 1)", "DECODE(@, x, 1)", "TO_CHAR(@, 'SS.FF1')", "(@ LIKE ANY (a, b))"} {
+	for _, template := range []string{"(@ / x)", "GREATEST(@, x)", "TO_DATE(@)", "NULLIF(@, 1)", "DECODE(@, x, 1)", "TO_CHAR(@, 'SS.FF1')", "(@ LIKE ANY (a, b))", "MAX(@ = y)", "COALESCE(IFF(@ = y, a, b), c)"} {
 		const levels = 40
 		text := "x"
 		for range levels {

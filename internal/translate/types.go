@@ -12,6 +12,8 @@ type dataType struct {
 	kind kind
 	// array tells ARRAY from the other variants.
 	array bool
+	// length is that of text, or 0 for any.
+	length int
 }
 
 var dataTypes = func() map[string]dataType {
@@ -58,6 +60,8 @@ func (p *parser) dataType() dataType {
 		}
 		if p.expect(")"); t.kind == decimal {
 			t = p.decimalType(precision, scale)
+		} else if t.kind == text {
+			t.length = precision
 		}
 	}
 	if p.skip("WITH TIME ZONE", "WITH LOCAL TIME ZONE") {
@@ -94,6 +98,10 @@ func (p *parser) cast(n node, to dataType, try bool) node {
 		if n.kind == text {
 			converted = n.wrap(text, "CAST($1 AS VARCHAR)")
 		}
+		if to.length > 0 {
+			macro := map[bool]string{true: "sf_fitting", false: "sf_sized"}[try]
+			return converted.wrap(text, macro+"($1, "+strconv.Itoa(to.length)+")")
+		}
 		return converted
 	case to.kind.isMoment() && n.kind != to.kind:
 		return toMoment(n, to.kind, try)
@@ -107,10 +115,13 @@ func (p *parser) cast(n node, to dataType, try bool) node {
 		return n.wrap(boolean, "sf_boolean($1)")
 	case to.kind == binary && n.kind != binary:
 		return p.toBinary(asText(n), "HEX", try)
-	case try:
-		return n.wrap(to.kind, "TRY_CAST($1 AS "+to.sql+")")
-	case to.kind == whole:
+	case to.kind == whole && !try:
 		return asBigInteger(n)
+	case to.kind.isNumber() && (n.kind == unknown || n.kind == text):
+		n = n.wrap(n.kind, "sf_numeral($1)")
+	}
+	if try {
+		return n.wrap(to.kind, "TRY_CAST($1 AS "+to.sql+")")
 	}
 	return n.wrap(to.kind, "CAST($1 AS "+to.sql+")")
 }
