@@ -47,12 +47,24 @@ type Table struct {
 	// stamps before and after it are equal.
 	Stamp string `json:"stamp,omitempty"`
 
+	// Parent names, in a table made of another's arrays, the columns that hold
+	// that one's key. They lead its own Key.
+	Parent []string `json:"parent,omitempty"`
+
+	// DeletedFlag names the column by which the source marks deleted rows, if it has one.
+	DeletedFlag string `json:"-"`
 	// ByNameOnly marks what a pattern must not select: views and partitions,
 	// whose rows belong to other tables.
 	ByNameOnly bool `json:"-"`
 	// Rows and Bytes are estimates; zero when unknown.
 	Rows  int64 `json:"-"`
 	Bytes int64 `json:"-"`
+}
+
+// Reject is a record of the source that could not become a row.
+type Reject struct {
+	// Place says where it is, such as "orders.csv:17".
+	Place, Reason, Text string
 }
 
 // IndexOf returns the position of the named column, or -1.

@@ -18,6 +18,8 @@ type Endpoint struct {
 	Path   string // absolute
 	// Dir is what relative paths resolve against, those in the URL's options too.
 	Dir string
+	// Settings are those that a URL cannot hold, in a type that the scheme's connector knows.
+	Settings any
 }
 
 var (
