@@ -88,6 +88,8 @@ func (b *binder) value(at place, f Field, node yaml.Node) value {
 		}
 	case List, Rows, Matrix:
 		b.collection(&v, f, node)
+	case Block:
+		v.rows = []Params{b.block(at, f.Cells, node)}
 	case Text, Flag:
 		v.text = b.scalar(at, f, node)
 	case Integer:

@@ -122,6 +122,25 @@ func (b *binder) rows(at place, cells []Field, node yaml.Node) []Params {
 	return rows
 }
 
+// block binds even a block that is left out, for its defaults. The vendor
+// writes a positional one as a list, as one row, or as a row for each cell.
+func (b *binder) block(at place, cells []Field, node yaml.Node) Params {
+	if node.Kind != yaml.SequenceNode {
+		given := b.mapping(at, node)
+		b.checkKeys(at, given, keysOf(cells)...)
+		return b.bind(at, cells, given)
+	}
+	var row []yaml.Node
+	for _, item := range b.list(at, node) {
+		if item.Kind == yaml.SequenceNode && isSet(item) {
+			row = append(row, b.list(at, item)...)
+		} else {
+			row = append(row, item)
+		}
+	}
+	return b.bind(at, cells, b.nameCells(at, cells, row))
+}
+
 // nameCells turns a positional row into a named one. Rows differ in width
 // between the vendor's releases.
 func (b *binder) nameCells(at place, cells []Field, row []yaml.Node) yamlfile.Map[yaml.Node] {

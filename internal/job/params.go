@@ -113,6 +113,14 @@ func (p Params) List(key string) []string { return p.values[key].list }
 // Rows returns a Rows field.
 func (p Params) Rows(key string) []Params { return p.values[key].rows }
 
+// Block returns a Block field.
+func (p Params) Block(key string) Params {
+	if rows := p.values[key].rows; len(rows) > 0 {
+		return rows[0]
+	}
+	return Params{at: p.at}
+}
+
 // IsSQL tells which of the two an Operand is.
 func (p Params) IsSQL(key string) bool { return p.values[key].isSQL }
 

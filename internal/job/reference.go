@@ -36,9 +36,6 @@ func (s Spec) describe(page *strings.Builder) {
 	}
 	for _, f := range s.Fields {
 		f.describe(page, "")
-		for _, cell := range f.Cells {
-			cell.describe(page, "↳ ")
-		}
 	}
 }
 
@@ -59,6 +56,9 @@ func (f Field) describe(page *strings.Builder, indent string) {
 		value += fmt.Sprintf("; only with `%s`", f.Requires)
 	}
 	fmt.Fprintf(page, "| %s%s | %s | %s |\n", indent, codeList(append([]string{f.Key}, f.Aliases...)), value, f.Help)
+	for _, cell := range f.Cells {
+		cell.describe(page, indent+"↳ ")
+	}
 }
 
 func codeList(words []string) string { return "`" + strings.Join(words, "`, `") + "`" }

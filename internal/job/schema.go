@@ -69,6 +69,8 @@ func (f Field) schema() object {
 	case Ignored, Unsupported, Children:
 	case List:
 		schema = listOrGridSchema(scalarSchema)
+	case Block:
+		schema = object{"anyOf": []object{fieldsSchema(f.Cells), listSchema(object{})}}
 	case Matrix:
 		schema = listOrGridSchema(listSchema(scalarSchema))
 	case Rows:

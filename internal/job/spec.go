@@ -61,7 +61,7 @@ type Field struct {
 	Default  string
 	// Choices limit a Text field.
 	Choices []Choice
-	// Cells are the fields of each row of a Rows field, in the vendor's order.
+	// Cells are the fields of a Block, or of each row of a Rows field, in the vendor's order.
 	Cells []Field
 	// Unless makes the field count for nothing while an earlier one has some
 	// value. The vendor leaves stale values in such fields.
@@ -100,6 +100,8 @@ const (
 	Children
 	// Matrix is rows whose width the job decides.
 	Matrix
+	// Block is one set of Cells, by name or by position.
+	Block
 	// Ignored is a vendor's field that has no meaning here.
 	Ignored
 	// Unsupported is a vendor's field that must be left unset or at its Default.
@@ -110,7 +112,7 @@ func (t FieldType) String() string {
 	return [...]string{
 		Text: "text", SQL: "SQL", Expression: "SQL expression", Operand: "value or SQL", Flag: "Yes or No", Integer: "whole number",
 		Script: "script", Template: "text", Secret: "secret", ScalarName: "variable", GridName: "grid variable", VariableName: "any variable",
-		List: "list", Rows: "rows", Matrix: "rows", Children: "rows like this", Ignored: "ignored", Unsupported: "not supported",
+		List: "list", Rows: "rows", Matrix: "rows", Children: "rows like this", Block: "keys", Ignored: "ignored", Unsupported: "not supported",
 	}[t]
 }
 

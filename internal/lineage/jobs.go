@@ -57,6 +57,8 @@ func (j *jobTracer) step(ctx context.Context, s orchestrate.SurveyedStep) {
 		if s.Err != nil {
 			j.untraced(Remark{Step: step, Reason: j.reason(s.Err, s.Name)})
 		}
+	case kind.Feed != nil:
+		j.feed(ctx, step, s)
 	case kind.Instant || kind.Wraps || kind.Branches || kind.Fails || kind.Run == nil:
 	case kind.Is("create-table-v2"):
 		var names []string

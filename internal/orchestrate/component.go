@@ -15,6 +15,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/transform"
 )
@@ -38,8 +39,18 @@ type Component struct {
 	Check func(s *Step) error
 	// Script gives the SQL of a component that runs the user's own, for lineage.
 	Script func(s *Step) (string, error)
+	// Feed describes a component that fills a table from outside, for lineage.
+	Feed func(s *Step) (Feed, error)
 	// Run may be nil for a component that only steers the flow.
 	Run func(ctx context.Context, s *Step) (Outcome, error)
+}
+
+// Feed is a table, and the query of a connection that fills it.
+type Feed struct {
+	// Target is as the job names it: blank parts mean the defaults.
+	Target change.Name
+	// Query is in the standard lexicon. Schema is that of its bare table names, if known.
+	Connection, Schema, Query string
 }
 
 // Gate says when a component with several incoming links runs.

@@ -1,6 +1,7 @@
 package orchestrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/sqltext"
 	"github.com/millrace/millrace/internal/transform"
 )
 
@@ -32,7 +34,12 @@ func (t *transformation) extract(ctx context.Context, e transform.Extract) ([]ch
 		t.sources[e.Connection] = from
 	}
 	if e.Query == "" {
-		table, err := findTable(ctx, from, e, databaseOf(at))
+		table, err := FindTable(ctx, from, at, e.Table)
+		wanted := slices.DeleteFunc(slices.Clone(table.Columns), func(c change.Column) bool { return expr.IndexName(e.Columns, c.Name) < 0 })
+		// With a name that matches none, all stay, for the error to suggest from.
+		if len(wanted) >= len(e.Columns) && len(wanted) > 0 {
+			table.Columns = wanted
+		}
 		return table.Columns, func(ctx context.Context, emit func(change.Rows) error) error {
 			return readTable(ctx, from, table, emit)
 		}, err
@@ -41,35 +48,44 @@ func (t *transformation) extract(ctx context.Context, e transform.Extract) ([]ch
 	if !ok {
 		return nil, nil, fmt.Errorf("a %s connection cannot be queried: name a table", at.Scheme)
 	}
-	x := expr.Expansion{Scope: t.scope}
-	x.Scope.Lexicon = querier.Lexicon()
-	query, err := x.SQL(e.Query)
+	query, err := SourceQuery(&expr.Expansion{Scope: t.scope}, querier.Lexicon(), e.Query)
 	if err != nil {
 		return nil, nil, err
 	}
-	statements := querier.Lexicon().Split(query)
-	if len(statements) != 1 {
-		return nil, nil, fmt.Errorf("holds %d statements, and takes one SELECT", len(statements))
-	}
-	return querier.Query(ctx, statements[0])
+	return querier.Query(ctx, query)
 }
 
-// findTable takes a name without a schema for the one in the connection's own
-// database, or in public, or else for the only one of that name.
-func findTable(ctx context.Context, from source.Source, e transform.Extract, database string) (change.Table, error) {
+// SourceQuery expands one statement, escaping values as its source reads them.
+func SourceQuery(x *expr.Expansion, lexicon sqltext.Lexicon, written string) (string, error) {
+	defer func(own sqltext.Lexicon) { x.Scope.Lexicon = own }(x.Scope.Lexicon)
+	x.Scope.Lexicon = lexicon
+	query, err := x.SQL(written)
+	if err != nil {
+		return "", err
+	}
+	statements := lexicon.Split(query)
+	if len(statements) != 1 {
+		return "", fmt.Errorf("holds %d statements, and takes one SELECT", len(statements))
+	}
+	return statements[0], nil
+}
+
+// FindTable takes a name without a schema for the one in the connection's own
+// schema, or in public, or else for the only one of that name.
+func FindTable(ctx context.Context, from source.Source, at endpoint.Endpoint, wanted change.Name) (change.Table, error) {
 	var seen []string
 	tables, err := from.Discover(ctx, func(name change.Name) bool {
 		seen = append(seen, name.Table)
-		return strings.EqualFold(name.Table, e.Table.Table) && (e.Table.Schema == "" || strings.EqualFold(name.Schema, e.Table.Schema))
+		return strings.EqualFold(name.Table, wanted.Table) && (wanted.Schema == "" || strings.EqualFold(name.Schema, wanted.Schema))
 	})
 	if err != nil {
 		return change.Table{}, err
 	}
 	for _, prefer := range []func(change.Name) bool{
-		func(name change.Name) bool { return name.Schema == e.Table.Schema },
-		func(name change.Name) bool { return name.Schema == database },
+		func(name change.Name) bool { return name.Schema == wanted.Schema },
+		func(name change.Name) bool { return name.Schema == SchemaOf(at) },
 		func(name change.Name) bool { return name.Schema == "public" },
-		func(name change.Name) bool { return name.Table == e.Table.Table },
+		func(name change.Name) bool { return name.Table == wanted.Table },
 	} {
 		if kept := slices.DeleteFunc(slices.Clone(tables), func(t change.Table) bool { return !prefer(t.Name) }); len(kept) > 0 {
 			tables = kept
@@ -77,17 +93,11 @@ func findTable(ctx context.Context, from source.Source, e transform.Extract, dat
 	}
 	switch {
 	case len(tables) == 0:
-		return change.Table{}, fmt.Errorf("the connection has no table %s%s", e.Table, fault.Suggest(e.Table.Table, seen))
+		return change.Table{}, fmt.Errorf("the connection has no table %s%s", wanted, fault.Suggest(wanted.Table, seen))
 	case len(tables) > 1:
 		return change.Table{}, fmt.Errorf("the connection has both %s and %s: set schema", tables[0].Name, tables[1].Name)
 	}
-	table := tables[0]
-	wanted := slices.DeleteFunc(slices.Clone(table.Columns), func(c change.Column) bool { return expr.IndexName(e.Columns, c.Name) < 0 })
-	// With a name that matches none, all stay, for the error to suggest from.
-	if len(wanted) >= len(e.Columns) && len(wanted) > 0 {
-		table.Columns = wanted
-	}
-	return table, nil
+	return tables[0], nil
 }
 
 func readTable(ctx context.Context, from source.Source, table change.Table, emit func(change.Rows) error) (err error) {
@@ -121,23 +131,41 @@ func (t *transformation) stage(ctx context.Context, plan *transform.Plan) error 
 func (t *transformation) fill(ctx context.Context, stage transform.Stage) error {
 	t.staged = append(t.staged, stage.Table)
 	return t.db.fillTemporary(ctx, stage.Table, stage.Columns, func(write func(change.Rows) error) error {
-		return stage.Read(ctx, func(rows change.Rows) (unfit error) {
-			for c := range rows {
-				t.db.Dialect.Unfit(&rows[c], func(row int, reason string) {
-					unfit = fmt.Errorf("column %q has the value %.80q: %s; convert it in a query", stage.Columns[c].Name, rows[c].Text(row), reason)
-				})
-			}
-			if unfit != nil {
-				return unfit
+		return stage.Read(ctx, func(rows change.Rows) error {
+			if unfit := t.db.Unfit(stage.Columns, rows); len(unfit) > 0 {
+				return fmt.Errorf("%w; convert it in a query", unfit[0])
 			}
 			return write(rows)
 		})
 	})
 }
 
-func databaseOf(at endpoint.Endpoint) string {
+// UnfitValue is one that the warehouse cannot hold.
+type UnfitValue struct {
+	Row                  int
+	Column, Text, Reason string
+}
+
+func (v UnfitValue) Error() string {
+	return fmt.Sprintf("column %q has the value %.80q: %s", v.Column, v.Text, v.Reason)
+}
+
+// Unfit finds such values among a source's rows.
+func (db *Warehouse) Unfit(columns []change.Column, rows change.Rows) (unfit []UnfitValue) {
+	for c := range rows {
+		db.Dialect.Unfit(&rows[c], func(row int, reason string) {
+			unfit = append(unfit, UnfitValue{row, columns[c].Name, rows[c].Text(row), reason})
+		})
+	}
+	return unfit
+}
+
+// SchemaOf gives the schema that a URL leads to: the first of its search path,
+// or else its database, which in MySQL is one.
+func SchemaOf(at endpoint.Endpoint) string {
 	if at.URL == nil {
 		return ""
 	}
-	return strings.TrimPrefix(at.URL.Path, "/")
+	first, _, _ := strings.Cut(at.URL.Query().Get("search_path"), ",")
+	return cmp.Or(first, strings.TrimPrefix(at.URL.Path, "/"))
 }

@@ -44,6 +44,8 @@ type SurveyedStep struct {
 	Kind *Component
 	// Statements are those of a step that runs SQL, in the warehouse's dialect.
 	Statements []string
+	// Feed is set for a kind that has one.
+	Feed Feed
 }
 
 // SurveyedTransformation is one call of a transformation.
@@ -147,6 +149,8 @@ func (w *surveyor) job(ctx context.Context, f *frame, assumed map[string]bool) {
 			surveyed.Err = mistakes
 		case s.kind.Script != nil:
 			surveyed.Statements, surveyed.Err = w.statements(s)
+		case s.kind.Feed != nil:
+			surveyed.Feed, surveyed.Err = s.kind.Feed(s)
 		case s.kind.Calls:
 			s.surveyCall = func(call Call) error { return w.call(ctx, s, call, read) }
 			surveyed.Err = s.kind.Check(s)

@@ -125,6 +125,17 @@ func (s *Session) Declare(table change.Name, columns []string) {
 	s.made[s.Dialect.Fold(s.Dialect.Table(table))] = columns
 }
 
+// Names gives those of a query's columns that its text names, and whether that is all.
+func (s *Session) Names(sql string) (names []string, complete bool) {
+	r := s.query(parse(sql), nil)
+	for _, c := range r.Columns {
+		if c.Name != "" {
+			names = append(names, c.Name)
+		}
+	}
+	return names, r.Unknown == "" && len(names) == len(r.Columns)
+}
+
 // Query gives the origins of the named columns, which are all those of a query.
 func (s *Session) Query(sql string, names []string) [][]Origin {
 	r := s.query(parse(sql), nil)

@@ -97,7 +97,9 @@ var orchestrationTypes = []componentType{
 	{"sql-server-output", ids(-25143249), nil},
 	{"api-extract", ids(1043089869), nil},
 	{"api-query", ids(1214167305, 1214167174), fromService(byIDOnly)},
-	{"rds-query", ids(716056355), loading([]slot{byIDOnly})},
+	{"rds-query", ids(716056355), loading(located(0, 0, 0, byIDOnly,
+		one(0, "Database Type|RDS Type", "databaseType"), one(0, modeTitles, "basicAdvancedMode"), one(0, tableTitles, "targetTable"),
+		rows(0, "JDBC Options", "connectionOptions")))},
 	{"bigquery-query", ids(-888888192), fromService(byIDOnly)},
 	{"servicenow-query", ids(930622248), fromService(byIDOnly)},
 }

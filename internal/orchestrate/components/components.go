@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/orchestrate/components/flow"
 	"github.com/millrace/millrace/internal/orchestrate/components/loading"
 	"github.com/millrace/millrace/internal/orchestrate/components/messages"
+	"github.com/millrace/millrace/internal/orchestrate/components/queries"
 	"github.com/millrace/millrace/internal/orchestrate/components/scripts"
 	"github.com/millrace/millrace/internal/orchestrate/components/statements"
 	"github.com/millrace/millrace/internal/orchestrate/components/tables"
@@ -22,6 +23,7 @@ func All() []orchestrate.Component {
 		statements.All(),
 		tables.All(),
 		loading.All(),
+		queries.All(),
 		variables.All(),
 		scripts.All(),
 		messages.All(),

@@ -88,7 +88,7 @@ func create(ctx context.Context, s *orchestrate.Step) (outcome orchestrate.Outco
 		return outcome, err
 	}
 	if !t.exists() {
-		err = oneAtATime(ctx, t.name, func() error {
+		err = orchestrate.OneAtATime(ctx, t.name, func() error {
 			if err := t.describe(ctx); err != nil || t.exists() {
 				return err
 			}

@@ -1,4 +1,4 @@
-package tables
+package orchestrate
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 // IF NOT EXISTS is not enough: when parallel steps try it, all but one fail.
 var creating sync.Map
 
-// oneAtATime runs create while no other step does for the same name.
-func oneAtATime(ctx context.Context, name change.Name, create func() error) error {
+// OneAtATime runs create while no other step does for the same name.
+func OneAtATime(ctx context.Context, name change.Name, create func() error) error {
 	done := make(chan struct{})
 	for {
 		other, taken := creating.LoadOrStore(name, done)
