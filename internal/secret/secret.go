@@ -80,6 +80,18 @@ func (s *Store) Get(name string) (Value, error) {
 // Expand replaces each ${secret.NAME} in a text.
 func (s *Store) Expand(text string) (string, error) { return s.expand(text, len(text)) }
 
+// ExpandListing is Expand, and also returns the secrets that it has put in.
+func (s *Store) ExpandListing(text string) (string, []Value, error) {
+	var used []Value
+	for _, match := range reference.FindAllStringSubmatch(text, -1) {
+		if value, err := s.Get(match[1]); err == nil { // or else Expand reports it
+			used = append(used, value)
+		}
+	}
+	expanded, err := s.Expand(text)
+	return expanded, used, err
+}
+
 // ExpandURL is Expand for a URL. Secrets after its :// are percent-encoded;
 // one that is the whole URL, or part of a file's path, stays as it is.
 func (s *Store) ExpandURL(text string) (string, error) {
