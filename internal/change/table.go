@@ -52,7 +52,7 @@ type Table struct {
 	Parent []string `json:"parent,omitempty"`
 
 	// DeletedFlag names the column by which the source marks deleted rows, if it has one.
-	DeletedFlag string `json:"-"`
+	DeletedFlag string `json:"deletedFlag,omitempty"`
 	// ByNameOnly marks what a pattern must not select: views and partitions,
 	// whose rows belong to other tables.
 	ByNameOnly bool `json:"-"`

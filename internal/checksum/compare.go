@@ -17,6 +17,8 @@ const (
 	rangeBits = 16
 	// examinedRows caps the rows of the ranges that are read a second time.
 	examinedRows = 400_000
+	// mostPasses caps how often that is done in search of a missing row.
+	mostPasses = 10
 	// keyLength caps the text that names a row.
 	keyLength = 200
 )
@@ -32,6 +34,8 @@ type Comparison struct {
 	Key             []int
 	// Skip tells the keys that are not to be compared. It may be nil.
 	Skip func(key Hash) bool
+	// OnlyMissing takes only a row that the replica lacks for a difference.
+	OnlyMissing bool
 }
 
 // Outcome is how two sides compare.
@@ -41,6 +45,8 @@ type Outcome struct {
 	// Differences is in order of key. If Partial is set, there are more.
 	Differences []Difference
 	Partial     bool
+	// Others counts the keys that differ and that OnlyMissing leaves out.
+	Others int64
 }
 
 // Difference is a key whose rows differ.
@@ -96,19 +102,23 @@ func (c *Comparison) Run(ctx context.Context) (outcome Outcome, err error) {
 		}
 		sums[side].Add(row)
 	})
-	examined, budget := map[int]bool{}, int64(examinedRows)
-	for _, r := range slices.Sorted(maps.Keys(ranges)) {
-		switch sums := ranges[r]; {
-		case sums[sourceSide] == sums[replicaSide]:
-		case budget > 0:
-			examined[r], budget = true, budget-max(sums[sourceSide].Count, sums[replicaSide].Count)
-		default:
-			outcome.Partial = true
+	differing := slices.DeleteFunc(slices.Sorted(maps.Keys(ranges)), func(r int) bool { return ranges[r][sourceSide] == ranges[r][replicaSide] })
+	for pass := 0; err == nil && len(differing) > 0 && len(outcome.Differences) == 0 && pass < mostPasses; pass++ {
+		examined := map[int]bool{}
+		for budget := int64(examinedRows); budget > 0 && len(differing) > 0; differing = differing[1:] {
+			sums := ranges[differing[0]]
+			examined[differing[0]], budget = true, budget-max(sums[sourceSide].Count, sums[replicaSide].Count)
 		}
-	}
-	if err == nil && len(examined) > 0 {
 		outcome.Differences, err = c.examine(ctx, examined)
+		outcome.Differences = slices.DeleteFunc(outcome.Differences, func(d Difference) bool {
+			isOther := c.OnlyMissing && d.Kind != "missing"
+			if isOther {
+				outcome.Others++
+			}
+			return isOther
+		})
 	}
+	outcome.Partial = len(differing) > 0
 	return outcome, err
 }
 

@@ -23,7 +23,7 @@ func chooseSync(command *cobra.Command) *syncChoice {
 	c := &syncChoice{flags: pflag.NewFlagSet("sync", pflag.ContinueOnError)}
 	c.flags.StringVar(&c.From, "from", "", "the source: a `URL` or a connection's name")
 	c.flags.StringVar(&c.To, "to", "", "the target: a `URL` or a connection's name (default: the environment's warehouse)")
-	c.flags.StringVar(&c.Mode, "mode", "", "the `MODE`: full copies everything at each run, cdc reads the log (default full)")
+	c.flags.StringVar(&c.Mode, "mode", "", "the `MODE`: full, incremental, append, hash or cdc (default full)")
 	c.flags.StringVar(&c.Write, "write", "", "the write `MODE`: mirror, soft-delete, log or history (default mirror)")
 	c.flags.StringVar(&c.Unfit, "unfit", "", "the `POLICY` for values that the target cannot hold: null, text or fail (default null)")
 	c.flags.StringSliceVar(&c.Tables, "tables", nil, "the tables `A,B`, each TABLE or SCHEMA.TABLE with * for any text (default: all)")
@@ -31,8 +31,7 @@ func chooseSync(command *cobra.Command) *syncChoice {
 	c.flags.StringVar(&c.Publication, "publication", "", "the `NAME` of a publication that the source's administrator has made")
 	c.flags.StringVar(&c.Schema, "schema", "", "the target schema's `NAME` (default: that of the source schema)")
 	c.flags.StringVar(&c.Name, "name", "", "the sync's `NAME` in the target (default: the source without credentials)")
-	c.flags.StringVar(&c.Cursor, "cursor", "", "reserved")
-	c.flags.Lookup("cursor").Hidden = true
+	c.flags.StringVar(&c.Cursor, "cursor", "", "the `COLUMN` that rises with each change, for modes incremental and append (default: an obvious one)")
 	command.Flags().AddFlagSet(c.flags)
 	command.Use += " [FILE | --from URL]"
 	command.Args = arguments(0, 1, "one sync file, or --from URL --to URL")

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+	_ "time/tzdata" // for timeZone, on a machine that has no list of its own
 
 	"github.com/dustin/go-humanize"
 
@@ -17,20 +20,18 @@ import (
 	"github.com/millrace/millrace/internal/yamlfile"
 )
 
-// choices are the words that a key takes. Reserved ones belong to the file
-// format but not to this version; listing a word as valid is what enables it.
+// choices are the words that a key takes.
 type choices[T ~string] struct {
-	key             string
-	valid, reserved []T
+	key   string
+	valid []T
 }
 
 var (
-	modes = choices[replicate.Mode]{"mode", replicate.Modes, []replicate.Mode{"incremental", "append", "hash"}}
-
-	writeModes       = choices[sink.WriteMode]{"write", []sink.WriteMode{sink.Mirror, sink.SoftDelete, sink.Log, sink.History}, nil}
-	unfitPolicies    = choices[sink.UnfitPolicy]{"unfit", []sink.UnfitPolicy{sink.UnfitNull, sink.UnfitText, sink.UnfitFail}, nil}
-	schemaPolicies   = choices[replicate.SchemaPolicy]{"schemaChanges", []replicate.SchemaPolicy{replicate.AdoptAll, replicate.AdoptColumns, replicate.AdoptNothing}, nil}
-	snapshotPolicies = choices[replicate.SnapshotPolicy]{"snapshot", []replicate.SnapshotPolicy{replicate.SnapshotInitial, replicate.SnapshotNever}, nil}
+	modes            = choices[replicate.Mode]{"mode", replicate.Modes}
+	writeModes       = choices[sink.WriteMode]{"write", []sink.WriteMode{sink.Mirror, sink.SoftDelete, sink.Log, sink.History}}
+	unfitPolicies    = choices[sink.UnfitPolicy]{"unfit", []sink.UnfitPolicy{sink.UnfitNull, sink.UnfitText, sink.UnfitFail}}
+	schemaPolicies   = choices[replicate.SchemaPolicy]{"schemaChanges", []replicate.SchemaPolicy{replicate.AdoptAll, replicate.AdoptColumns, replicate.AdoptNothing}}
+	snapshotPolicies = choices[replicate.SnapshotPolicy]{"snapshot", []replicate.SnapshotPolicy{replicate.SnapshotInitial, replicate.SnapshotNever}}
 )
 
 // pick returns the word that was written, or "" if none was.
@@ -42,15 +43,11 @@ func (c choices[T]) pick(r *syncReader, text yamlfile.Text) T {
 	if word == "" || slices.Contains(c.valid, word) {
 		return word
 	}
-	problem := "is unknown"
-	if slices.Contains(c.reserved, word) {
-		problem = "is not supported by this version"
-	}
 	valid := make([]string, len(c.valid))
 	for i, v := range c.valid {
 		valid[i] = string(v)
 	}
-	r.fail(text.Line, c.key, " %q %s; choose from %s", text.Value, problem, strings.Join(valid, ", "))
+	r.fail(text.Line, c.key, " %q is unknown; choose from %s", text.Value, strings.Join(valid, ", "))
 	return ""
 }
 
@@ -94,7 +91,7 @@ func (r *syncReader) config(keys syncKeys) (replicate.Config, error) {
 		r.fail(keys.Target.Line, "target", " renames one table, so it belongs under that table; to: names the warehouse")
 	}
 	config.MaskKey = r.maskKey(keys.MaskKey)
-	config.From = r.endpoint("from", keys.From)
+	config.From = r.withAPI(r.endpoint("from", keys.From), keys.API)
 	if keys.To.Value != "" {
 		config.To = r.endpoint("to", keys.To)
 	} else if r.err == nil {
@@ -117,7 +114,39 @@ func (r *syncReader) options(keys tableKeys) replicate.Options {
 		Key:      keys.Key,
 		Filter:   r.filter(keys.Filter),
 		Target:   keys.Target.Value,
+
+		Cursor:      keys.Cursor,
+		DeletedFlag: keys.DeletedFlag,
+		Overlap:     r.overlap(keys.Overlap),
+		TimeZone:    r.timeZone(keys.TimeZone),
+		Reconcile:   positive(r, "reconcile", keys.Reconcile),
 	}
+}
+
+func (r *syncReader) overlap(text yamlfile.Text) *replicate.Overlap {
+	if text.Value == "" {
+		return nil
+	}
+	var overlap replicate.Overlap
+	var err error
+	if overlap.Values, err = strconv.ParseInt(text.Value, 10, 64); err != nil {
+		overlap.Time, err = time.ParseDuration(text.Value)
+	}
+	if err != nil || overlap.Values < 0 || overlap.Time < 0 {
+		r.fail(text.Line, "overlap", " %q is neither a time such as 5m nor, for an integer cursor, a number of values", text.Value)
+	}
+	return &overlap
+}
+
+func (r *syncReader) timeZone(text yamlfile.Text) *time.Location {
+	if text.Value == "" {
+		return nil
+	}
+	zone, err := time.LoadLocation(text.Value)
+	if err != nil || zone == time.Local {
+		r.fail(text.Line, "timeZone", " %q is unknown; write a name such as UTC or Europe/Berlin", text.Value)
+	}
+	return zone
 }
 
 func (r *syncReader) filter(text yamlfile.Text) *rowfilter.Filter {

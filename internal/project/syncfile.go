@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/replicate"
 	"github.com/millrace/millrace/internal/yamlfile"
 )
@@ -28,6 +27,7 @@ type syncKeys struct {
 	MaxRetainedLog yamlfile.Text                             `yaml:"maxRetainedLog"`
 	Interval       yamlfile.Located[time.Duration]           `yaml:"interval"`
 	Tables         yamlfile.Located[yamlfile.Map[tableKeys]] `yaml:"tables"`
+	API            yamlfile.Located[apiKeys]                 `yaml:"api"`
 }
 
 // tableKeys are set for all tables or for some. A new one needs a field here
@@ -43,11 +43,12 @@ type tableKeys struct {
 	Key      []string                   `yaml:"key"`
 	Target   yamlfile.Text              `yaml:"target"`
 
-	Cursor      yamlfile.Unsupported `yaml:"cursor"`
-	Overlap     yamlfile.Unsupported `yaml:"overlap"`
-	DeletedFlag yamlfile.Unsupported `yaml:"deletedFlag"`
-	Reconcile   yamlfile.Unsupported `yaml:"reconcile"`
-	Types       yamlfile.Unsupported `yaml:"types"`
+	Cursor      string                          `yaml:"cursor"`
+	Overlap     yamlfile.Text                   `yaml:"overlap"`
+	TimeZone    yamlfile.Text                   `yaml:"timeZone"`
+	DeletedFlag string                          `yaml:"deletedFlag"`
+	Reconcile   yamlfile.Located[time.Duration] `yaml:"reconcile"`
+	Types       yamlfile.Unsupported            `yaml:"types"`
 }
 
 var syncSuffix = regexp.MustCompile(`(?i)(\.sync)?(\.ya?ml)?$`)
@@ -86,11 +87,8 @@ type SyncFlags struct {
 
 // SyncFromFlags is ReadSync for flags, whose paths are relative to dir.
 func (e *Environment) SyncFromFlags(flags SyncFlags, dir string) (replicate.Config, error) {
-	if flags.Cursor != "" {
-		return replicate.Config{}, fault.Usagef("--cursor is not supported by this version; use --mode full or cdc without it")
-	}
 	keys := syncKeys{Name: flags.Name, Schema: flags.Schema, Publication: flags.Publication, ExcludeTables: flags.ExcludeTables}
-	keys.From.Value, keys.To.Value = flags.From, flags.To
+	keys.From.Value, keys.To.Value, keys.Cursor = flags.From, flags.To, flags.Cursor
 	keys.Mode.Value, keys.Write.Value, keys.Unfit.Value = flags.Mode, flags.Write, flags.Unfit
 	if flags.Tables != nil {
 		keys.Tables.Value = make(yamlfile.Map[tableKeys], len(flags.Tables))

@@ -38,7 +38,9 @@ type attempt struct {
 	rounds   int
 	round    *round
 	held     spool
-	pace     pace
+	// sightings are for the first round, if its snapshot may be older than the round.
+	sightings map[change.Name]sighting
+	pace      pace
 }
 
 func (r *run) attempt(ctx context.Context) error {
@@ -138,6 +140,10 @@ func (a *attempt) checkPlace(ctx context.Context) error {
 func (a *attempt) attach(ctx context.Context) error {
 	if a.log == nil {
 		return nil
+	}
+	var err error
+	if a.sightings, err = a.ends.sight(ctx, a.cursors(func(*table) bool { return true })); err != nil {
+		return err
 	}
 	start, err := a.log.Attach(ctx, a.state.Checkpoint, a.state.Epoch)
 	if err != nil {

@@ -127,7 +127,7 @@ func (c *Config) optionsFor(t change.Table) Options {
 			}
 		}
 	}
-	return o
+	return o.withFlag(t)
 }
 
 func (t *table) hasSecrets() bool {

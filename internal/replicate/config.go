@@ -3,6 +3,7 @@ package replicate
 import (
 	"time"
 
+	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/rowfilter"
 	"github.com/millrace/millrace/internal/secret"
@@ -14,12 +15,21 @@ type Mode string
 
 // The modes.
 const (
-	Full Mode = "full" // copy the whole table at each run
-	CDC  Mode = "cdc"  // copy it once, then read the log
+	Full        Mode = "full"        // copy the whole table at each run
+	Incremental Mode = "incremental" // merge the rows from a cursor on
+	Append      Mode = "append"      // add the rows from a cursor on, and change none
+	Hash        Mode = "hash"        // compare the whole table, and write what differs
+	CDC         Mode = "cdc"         // copy it once, then read the log
 )
 
 // Modes lists the valid modes.
-var Modes = []Mode{Full, CDC}
+var Modes = []Mode{Full, Incremental, Append, Hash, CDC}
+
+// Overlap is how far before its mark a cursor reads again: a time, or for an integer so many values.
+type Overlap struct {
+	Time   time.Duration
+	Values int64
+}
 
 // SchemaPolicy says what a sync adopts of what appears in the source.
 type SchemaPolicy string
@@ -68,6 +78,9 @@ type Config struct {
 	// Interval is how often a following sync copies the tables that no log
 	// carries, and tries failed tables again.
 	Interval time.Duration
+
+	// rootOf is that of an open source which is a source.Nester.
+	rootOf func(change.Name) change.Name
 }
 
 // Rule selects tables and gives them options. Of the rules that match a table,
@@ -91,4 +104,15 @@ type Options struct {
 	Key []string
 	// Target is TABLE or SCHEMA.TABLE.
 	Target string
+
+	// Cursor and DeletedFlag name columns, and apply to the tables that have them.
+	Cursor, DeletedFlag string
+	Overlap             *Overlap
+	// TimeZone is that of a cursor which has none.
+	TimeZone *time.Location
+	// Reconcile is how often a table in mode incremental is checked for deleted rows.
+	Reconcile time.Duration
+
+	// filtered says that Filter is more than the deleted flag.
+	filtered bool
 }

@@ -30,18 +30,15 @@ func (e *ends) copyTables(ctx context.Context, snapshot source.Snapshot, copies 
 	limit := &throttle{rate: e.ReadRate, began: time.Now()}
 	for _, c := range copies {
 		l := &loading{ends: e, copy: c, began: time.Now(), events: events}
-		parts, err := e.read(ctx, snapshot, c.source, c.options, c.Shape, limit)
-		if err == nil && (c.empty || len(parts) == 0) {
-			parts = []source.Part{func(context.Context, func(change.Rows) error) error { return nil }}
-		}
-		if err != nil {
+		loads, err := e.loadsOf(ctx, snapshot, c, limit)
+		if err != nil || len(loads) == 0 {
 			l.end(err)
 			continue
 		}
-		l.left = len(parts)
-		for _, part := range parts {
+		l.left = len(loads)
+		for _, one := range loads {
 			workers.Go(func() error {
-				l.load(ctx, part)
+				l.load(ctx, one)
 				return nil
 			})
 		}
@@ -65,12 +62,14 @@ type loading struct {
 	reported time.Time
 }
 
-func (l *loading) load(ctx context.Context, part source.Part) {
+func (l *loading) load(ctx context.Context, one load) {
 	var err error
 	if !l.failed.Load() {
-		err = l.copy.target.Load(ctx, func(emit func(change.Rows) error) error {
-			return part(ctx, func(rows change.Rows) error {
-				l.count(rows.Len())
+		err = one.target.Load(ctx, func(emit func(change.Rows) error) error {
+			return one.part(ctx, func(rows change.Rows) error {
+				if !one.aside {
+					l.count(rows.Len())
+				}
 				if err := emit(rows); err != nil || !l.copy.summed {
 					return err
 				}
@@ -121,6 +120,9 @@ func (l *loading) count(rows int) {
 func (l *loading) report(done bool) {
 	if l.Observer != nil {
 		source := l.copy.source
+		if l.copy.poll != nil {
+			source.Rows = 0 // only some are read
+		}
 		l.Observer.Progress(Progress{Table: source.Name.String(), Rows: l.rows.Load(), Total: source.Rows, Elapsed: time.Since(l.began), Done: done})
 	}
 }

@@ -53,8 +53,11 @@ func (e *ends) openSource(ctx context.Context) error {
 		return err
 	}
 	e.source = opened
+	if nester, ok := opened.(source.Nester); ok {
+		e.rootOf = nester.RootOf
+	}
 	if _, logged := opened.(source.Logged); e.usesLog() && !logged {
-		return fault.Usagef("a %s source has no change log, so mode cdc cannot read it; use mode full", e.From.Scheme)
+		return fault.Usagef("a %s source has no change log, so mode cdc cannot read it; use mode full, incremental, append or hash", e.From.Scheme)
 	}
 	return nil
 }
@@ -95,6 +98,7 @@ func (e *ends) openLog() source.Log {
 }
 
 func (e *ends) discover(ctx context.Context) ([]change.Table, error) {
+	e.recall()
 	tables, err := e.source.Discover(ctx, e.selects)
 	replicas := map[change.Name]bool{}
 	if e.areOneDatabase() {
@@ -145,12 +149,19 @@ func (e *ends) survey(ctx context.Context) (*survey, error) {
 	if err := e.requireColumns(tables); err != nil {
 		return nil, err
 	}
+	if err := e.requirePollSettings(tables); err != nil {
+		return nil, err
+	}
 	s := &survey{tables: tables}
 	read := slices.Clone(tables)
 	for i, t := range read {
 		read[i].Columns = slices.DeleteFunc(slices.Clone(t.Columns), e.optionsFor(t).neverReads)
 	}
-	if s.problems, err = e.source.Check(ctx, read); err != nil || !e.usesLog() {
+	if s.problems, err = e.source.Check(ctx, read); err != nil {
+		return nil, err
+	}
+	warnings, err := e.checkMethods(ctx, tables)
+	if s.problems = append(s.problems, warnings...); err != nil || !e.usesLog() {
 		return s, err
 	}
 	log := e.openLog()

@@ -19,6 +19,30 @@ func filterRows(test rowfilter.Test, rows, kept change.Rows) {
 	}
 }
 
+// markGone notes which rows fail a test, which may be nil, and returns the rows
+// without those rows' hidden values. It may use spare for them.
+func markGone(test rowfilter.Test, rows, spare change.Rows, gone *change.Vector, hidden func(column int) bool) change.Rows {
+	gone.Reset()
+	spare.Reset()
+	var i int
+	row := func(column int) (*change.Vector, int) { return &rows[column], i }
+	for i = range rows.Len() {
+		isGone := test != nil && test(row) != rowfilter.Yes
+		gone.AddBool(isGone)
+		for column := 0; test != nil && column < len(rows); column++ {
+			if isGone && hidden(column) {
+				spare[column].AddState(change.Null)
+			} else {
+				spare[column].AddFrom(&rows[column], i)
+			}
+		}
+	}
+	if test == nil {
+		return rows
+	}
+	return spare
+}
+
 // filterChanges returns the changes as a filtered replica sees them: a row that
 // enters the filter is inserted, and one that leaves it is deleted. Where the
 // old image does not tell whether the replica has the row, it is assumed to.

@@ -49,12 +49,12 @@ func (s *Sync) Plan(ctx context.Context, overwrite bool) (*Plan, error) {
 		if target.Table == "" {
 			target = records[t.Name].Wanted
 		}
-		key := t.Key
+		key, method := t.Key, e.methodOf(t, options)
 		if options.Key != nil {
 			key = options.Key
 		}
 		plan.Tables = append(plan.Tables, TablePlan{
-			Name: t.Name.String(), Target: target.String(), Mode: options.Mode, Write: options.Write,
+			Name: t.Name.String(), Target: target.String(), Mode: method.mode, Cursor: method.findsBy, Write: options.Write,
 			Key: append([]string{}, key...), Rows: t.Rows, Bytes: t.Bytes,
 		})
 	}

@@ -59,7 +59,11 @@ func (a *attempt) publish(ctx context.Context) error {
 		return err
 	}
 	for _, c := range sound {
-		if err := a.goLive(ctx, c); err != nil {
+		put := a.goLive
+		if c.poll != nil {
+			put = a.mergePoll
+		}
+		if err := put(ctx, c); err != nil {
 			return err
 		}
 	}
@@ -91,6 +95,9 @@ func (a *attempt) weedOut(ctx context.Context, copies []*tableCopy, stamps map[c
 		t := c.table
 		stamp, exists := stamps[t.name()]
 		switch overtaken := !exists || stamp != c.source.Stamp || errors.Is(c.err, source.ErrOvertaken); {
+		case overtaken && t.spoiled < maxSpoiled && c.poll != nil:
+			t.spoiled++
+			t.fresh, a.pace.copiesDue = false, true
 		case overtaken && t.spoiled < maxSpoiled:
 			t.spoiled++
 			a.recopy(t, "it was altered during its copy")
@@ -98,7 +105,9 @@ func (a *attempt) weedOut(ctx context.Context, copies []*tableCopy, stamps map[c
 			t.spoiled = 0
 			a.fail(t, fmt.Errorf("it was altered or truncated during each of %d copies; run the sync at a calmer time", maxSpoiled))
 		case c.err != nil:
-			a.fail(t, c.err)
+			a.failPoll(t, c.err, c.poll != nil && (t.Status == sink.Live || t.Resumable))
+		case c.poll != nil && c.poll.recopy != "":
+			a.recopy(t, c.poll.recopy)
 		case c.bringsNothing():
 			t.CopiedAt, t.copyTook = time.Now().UTC(), c.took
 		default:
@@ -106,7 +115,7 @@ func (a *attempt) weedOut(ctx context.Context, copies []*tableCopy, stamps map[c
 			continue
 		}
 		t.copy = nil
-		if err := c.target.Discard(ctx); err != nil {
+		if err := c.discard(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -138,9 +147,10 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 		return err
 	}
 	a.adopt(t, c.revision)
-	t.copy, t.standsIn, t.fresh, t.spoiled = nil, false, true, 0
-	t.Status, t.Message, t.Coverage, t.CopiedAt = sink.Live, "", c.coverage, time.Now().UTC()
-	t.Counts.Emitted, t.copyTook = t.Counts.Emitted+c.rows, c.took
+	a.noteReading(c)
+	if t.Coverage = c.coverage; c.method.mode == Incremental {
+		t.ReconciledAt = c.began
+	}
 	if t.isLogged() { // any other is copied anew by each attempt
 		a.progress++
 	}

@@ -12,9 +12,13 @@ import (
 	"github.com/millrace/millrace/internal/source"
 )
 
-// read returns the parts of a table in a snapshot as the replica is to have
-// them: filtered, masked, and in the shape's live columns.
-func (c *Config) read(ctx context.Context, snapshot source.Snapshot, t change.Table, o Options, shape sink.Shape, limit *throttle) ([]source.Part, error) {
+// splitter divides the rows that are wanted of a table into parts.
+type splitter func(context.Context, change.Table) ([]source.Part, error)
+
+// read returns the parts of a table as the replica is to have them: filtered,
+// masked, and in the shape's live columns. With marksGone, the rows outside the
+// filter stay, with their key, and a last column tells them.
+func (c *Config) read(ctx context.Context, split splitter, t change.Table, o Options, shape sink.Shape, limit *throttle, marksGone bool) ([]source.Part, error) {
 	live := slices.DeleteFunc(slices.Clone(shape.Columns), func(c sink.Column) bool { return c.Dropped })
 	var test rowfilter.Test
 	all := t.Columns
@@ -33,15 +37,20 @@ func (c *Config) read(ctx context.Context, snapshot source.Snapshot, t change.Ta
 			return nil, err
 		}
 	}
-	parts, err := snapshot.Split(ctx, t)
+	hidden := func(column int) bool { return o.filtered && !slices.Contains(shape.Key, t.Columns[column].Name) }
+	parts, err := split(ctx, t)
 	for i, part := range parts {
 		parts[i] = func(ctx context.Context, emit func(change.Rows) error) error {
 			kept, shaped, masker := change.NewRows(t.Columns), make(change.Rows, len(live)), newMasker(c.MaskKey)
+			gone := change.Vector{Type: goneColumn.Type}
 			return part(ctx, func(rows change.Rows) error {
 				if err := limit.wait(ctx, rows.Len()); err != nil {
 					return err
 				}
-				if test != nil {
+				if marksGone {
+					rows = markGone(test, rows, kept, &gone, hidden)
+					shaped = append(shaped[:len(live)], gone)
+				} else if test != nil {
 					filterRows(test, rows, kept)
 					rows = kept
 				}

@@ -28,6 +28,8 @@ type TableResult struct {
 	Status  sink.Status `json:"status"`
 	Message string      `json:"message"`
 	sink.Counts
+	// Cursor names what tells the table's new rows, in the modes that have such a thing.
+	Cursor string `json:"cursor,omitempty"`
 	// RenamedColumns has the replica's name for each column that could not keep its own.
 	RenamedColumns map[string]string `json:"renamedColumns,omitempty"`
 }
@@ -57,6 +59,7 @@ type TablePlan struct {
 	Mode   Mode           `json:"mode"`
 	Write  sink.WriteMode `json:"write"`
 	Key    []string       `json:"key"`
+	Cursor string         `json:"cursor,omitempty"`
 	Rows   int64          `json:"rows"`
 	Bytes  int64          `json:"bytes"`
 }

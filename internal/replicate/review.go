@@ -77,7 +77,7 @@ func (a *attempt) admit(d change.Table) *table {
 	case t == nil:
 		t = a.addTable(d)
 		// Otherwise it is new only in the settings.
-		newInSource := wasSelected(a.state.Selection, d.Name)
+		newInSource := wasSelected(a.state.Selection, a.root(d.Name))
 		if original, exposed := a.exposes(d); newInSource && len(exposed) > 0 && !a.names(d.Name) {
 			adoptable, t.Withheld = false, exposed
 			t.Message = fmt.Sprintf("looks like %s, and may have its hidden values in %s; give it an entry under tables to adopt it", original, strings.Join(exposed, ", "))
@@ -126,7 +126,16 @@ func (a *attempt) configure(t *table) error {
 		t.AsText = nil
 		a.recopy(t, "its policy for unfit values has changed")
 	}
-	t.Mode, t.Unfit = string(t.options.Mode), t.options.Unfit
+	t.method, t.Unfit = a.ends.methodOf(t.seen, t.options), t.options.Unfit
+	if m := t.method; m.findsBy != t.Cursor && m.note != "" && !m.fellBack {
+		a.notice("%s: %s", t.name(), m.note)
+	}
+	if t.Mode != string(t.method.mode) {
+		t.Bookmark = ""
+	}
+	if t.Mode, t.Cursor, t.Asked = string(t.method.mode), t.method.findsBy, (sink.Asked{Cursor: t.options.Cursor}); t.method.mode != t.options.Mode {
+		t.Asked.Mode = string(t.options.Mode)
+	}
 	if wanted := a.target(t.name()); t.Wanted != wanted {
 		if t.Published {
 			a.warn(source.Problem{Table: t.name(), Message: t.name().String() + " now goes to " + wanted.String() + "; " + t.Target.String() + " is no longer kept current"})

@@ -36,6 +36,12 @@ type tableCopy struct {
 	// empty says that no rows are read, and summed that those read are added up.
 	empty, summed bool
 	target        sink.Copy
+	// poll is nil for a copy. Either reads from bookmark on, by the method.
+	poll     *poll
+	method   method
+	bookmark string
+	sighted  sighting
+	began    time.Time
 	// again, if set, says why the table needs another copy after this one.
 	again      string
 	adoptAfter bool
@@ -43,6 +49,9 @@ type tableCopy struct {
 	// The rest is set when the copy has ended.
 	ended bool
 	copied
+	nextBookmark string
+	notes        []string
+	rejects      func() []change.Reject
 }
 
 // copied is how a copy has ended.
@@ -55,9 +64,10 @@ type copied struct {
 
 // roundEvent tells that the snapshot is taken, or that one copy has ended.
 type roundEvent struct {
-	snapshot source.Snapshot
-	mark     source.Mark
-	time     time.Time
+	snapshot  source.Snapshot
+	sightings map[change.Name]sighting
+	mark      source.Mark
+	time      time.Time
 
 	copy *tableCopy
 	copied
@@ -119,8 +129,30 @@ func (a *attempt) startRound(ctx context.Context) error {
 	for _, c := range r.copies {
 		names = append(names, c.source.Name)
 	}
-	r.workers.Go(func() { r.queue <- a.takeSnapshot(r.ctx, names) })
+	sightings, cursors := a.sightings, []sought(nil)
+	if a.sightings = nil; sightings == nil {
+		cursors = a.cursors(func(t *table) bool { return t.copy != nil })
+	}
+	r.workers.Go(func() {
+		event := roundEvent{sightings: sightings}
+		if cursors != nil {
+			event.sightings, event.err = a.ends.sight(r.ctx, cursors)
+		}
+		if event.err == nil {
+			a.takeSnapshot(r.ctx, names, &event)
+		}
+		r.queue <- event
+	})
 	return a.commit(ctx)
+}
+
+func (a *attempt) cursors(wanted func(*table) bool) (all []sought) {
+	for _, t := range a.tables {
+		if t.method.cursor != nil && t.isWanted() && wanted(t) {
+			all = append(all, sought{t.seen, t.method.cursor})
+		}
+	}
+	return all
 }
 
 func (a *attempt) enlist(ctx context.Context, r *round, t *table) error {
@@ -132,20 +164,30 @@ func (a *attempt) enlist(ctx context.Context, r *round, t *table) error {
 		a.fail(t, next.unsuited)
 		return nil //nolint:nilerr // only this table fails
 	}
+	polls, err := a.mayPoll(ctx, t, next)
+	if polls && err == nil {
+		a.enlistPoll(r, t)
+	}
+	if polls || err != nil || a.hasFailed(t) {
+		return err
+	}
+	for i := range next.Columns {
+		next.Columns[i].Late = false
+	}
 	if t.Status != sink.Live {
 		if t.Published {
 			a.notice("copying %s again: %s", t.name(), t.Message)
 		}
 		t.Status = sink.Copying
 	}
-	t.copy = &tableCopy{table: t, revision: next, coverage: t.coverage.Token, options: t.options}
+	t.copy = &tableCopy{table: t, revision: next, coverage: t.coverage.Token, options: t.options, method: t.method}
 	t.copy.empty = t.Partial && !t.Published && t.isLogged()
 	t.copy.summed = t.options.Mode == CDC && !t.isLogged()
 	r.copies = append(r.copies, t.copy)
 	return nil
 }
 
-func (a *attempt) takeSnapshot(ctx context.Context, tables []change.Name) (event roundEvent) {
+func (a *attempt) takeSnapshot(ctx context.Context, tables []change.Name, event *roundEvent) {
 	if selective, ok := a.log.(source.Selective); ok {
 		event.snapshot, event.mark, event.err = selective.SnapshotOf(ctx, a.connections(), tables)
 	} else if a.log != nil {
@@ -156,7 +198,6 @@ func (a *attempt) takeSnapshot(ctx context.Context, tables []change.Name) (event
 	if event.time = time.Now(); event.err != nil {
 		event.snapshot = nil
 	}
-	return event
 }
 
 func (a *attempt) roundEvent(ctx context.Context, event roundEvent) error {
@@ -181,7 +222,8 @@ func (a *attempt) roundEvent(ctx context.Context, event roundEvent) error {
 	}
 	a.goal = max(a.goal, r.mark.Until)
 	for _, c := range r.copies {
-		c.target = a.writer.Copy(c.table.Table, c.Shape, r.at)
+		c.sighted, c.began = event.sightings[c.source.Name], event.time.UTC()
+		a.prepareTargets(c, r.at)
 	}
 	copies := slices.Clone(r.copies)
 	r.workers.Go(func() { a.ends.copyTables(r.ctx, event.snapshot, copies, r.queue) })

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
 )
 
 const (
@@ -30,8 +31,33 @@ func (c *Config) rules() []Rule {
 	return c.Tables
 }
 
-// rule returns the most specific rule that matches a table, or nil.
+func (c *Config) root(name change.Name) change.Name {
+	if c.rootOf == nil {
+		return name
+	}
+	return c.rootOf(name)
+}
+
+// rule returns the rule that a table follows, or nil. A child table without an
+// entry of its own is read and written as its root is.
 func (c *Config) rule(name change.Name) *Rule {
+	own, root := c.ownRule(name), c.root(name)
+	if root == name || own != nil && isExact(own.Pattern) {
+		return own
+	}
+	if c.ownRule(root) == nil || slices.ContainsFunc(c.ExcludeTables, func(p string) bool { return matches(p, name) }) {
+		return nil
+	}
+	o := c.options(root)
+	inherited := Options{Mode: o.Mode, Write: o.Write, Unfit: o.Unfit, Overlap: o.Overlap, TimeZone: o.TimeZone, Reconcile: o.Reconcile}
+	if suffix, prefixed := strings.CutPrefix(name.Table, root.Table); prefixed && o.Target != "" {
+		inherited.Target = o.Target + suffix
+	}
+	return &Rule{Pattern: "*", Options: inherited}
+}
+
+// ownRule returns the most specific rule that matches a table, or nil.
+func (c *Config) ownRule(name change.Name) *Rule {
 	var best *Rule
 	rules := c.rules()
 	for i := range rules {
@@ -66,15 +92,25 @@ func (c *Config) options(name change.Name) Options {
 	o.Write = cmp.Or(o.Write, c.Defaults.Write, sink.Mirror)
 	o.Unfit = cmp.Or(o.Unfit, c.Defaults.Unfit, sink.UnfitNull)
 	o.Snapshot = cmp.Or(o.Snapshot, c.Defaults.Snapshot, SnapshotInitial)
-	o.Filter = cmp.Or(o.Filter, c.Defaults.Filter)
-	if o.Key == nil {
-		o.Key = c.Defaults.Key
+	o.Overlap, o.TimeZone = cmp.Or(o.Overlap, c.Defaults.Overlap), cmp.Or(o.TimeZone, c.Defaults.TimeZone)
+	o.Reconcile = cmp.Or(o.Reconcile, c.Defaults.Reconcile)
+	root := c.root(name)
+	if root == name { // these name a root's columns
+		o.Filter, o.Cursor, o.DeletedFlag = cmp.Or(o.Filter, c.Defaults.Filter), cmp.Or(o.Cursor, c.Defaults.Cursor), cmp.Or(o.DeletedFlag, c.Defaults.DeletedFlag)
+		if o.Key == nil {
+			o.Key = c.Defaults.Key
+		}
 	}
 	// No entry, however specific, shows what a broader one hides.
 	o.Exclude, o.Mask = slices.Clone(c.Defaults.Exclude), slices.Clone(c.Defaults.Mask)
 	for _, r := range c.Tables {
 		if matches(r.Pattern, name) {
 			o.Exclude, o.Mask = append(o.Exclude, r.Exclude...), append(o.Mask, r.Mask...)
+		}
+	}
+	if root != name && c.selects(root) {
+		for _, column := range c.options(root).Mask {
+			o.Mask = append(o.Mask, source.ParentPrefix+column)
 		}
 	}
 	return o
@@ -177,12 +213,12 @@ func (c *Config) fillIn(state *sink.State) error {
 		if !t.Published || t.Status == sink.Dropped || !c.selects(t.Source.Name) {
 			continue
 		}
-		c.Defaults.Mode, c.Defaults.Write = cmp.Or(c.Defaults.Mode, Mode(t.Mode)), cmp.Or(c.Defaults.Write, t.Write)
-		c.Defaults.Unfit = cmp.Or(c.Defaults.Unfit, t.Unfit)
+		c.Defaults.Mode, c.Defaults.Write = cmp.Or(c.Defaults.Mode, Mode(t.Asked.Mode), Mode(t.Mode)), cmp.Or(c.Defaults.Write, t.Write)
+		c.Defaults.Unfit, c.Defaults.Cursor = cmp.Or(c.Defaults.Unfit, t.Unfit), cmp.Or(c.Defaults.Cursor, t.Asked.Cursor)
 		if t.Wanted.Schema != t.Source.Name.Schema {
 			c.Schema = cmp.Or(c.Schema, t.Wanted.Schema)
 		}
-		if t.Settings != "" {
+		if t.Settings != "" && t.Source.DeletedFlag == "" {
 			return fault.Usagef("sync %s has settings that only its file gives; name the file in place of the flags", c.SyncName())
 		}
 	}

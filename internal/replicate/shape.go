@@ -47,7 +47,10 @@ func (t *table) nextShape() revision {
 		}
 		if i := t.predecessor(old, c); i >= 0 && !matched[i] && old.Columns[i].Masked == masked {
 			matched[i] = true
-			r.keep(i, c, t.Write == r.Write && r.Write != sink.Mirror)
+			if t.method.keepsRows() && c.Type.Native != old.Columns[i].Type.Native {
+				c.Type.Native = "" // it may be too short for the rows that stay
+			}
+			r.keep(i, c, t.Write == r.Write && (r.Write != sink.Mirror || t.method.keepsRows()))
 		} else {
 			r.Columns = append(r.Columns, sink.Column{Column: c, Masked: masked})
 		}

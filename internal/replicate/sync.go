@@ -12,7 +12,8 @@
 //
 // Sync.Run repeats attempts. An attempt (attempt.go) is one goroutine that owns
 // the sink's writer. It compares the catalog with the replica (review.go),
-// routes the stream's items (route.go) and publishes copies (round.go).
+// routes the stream's items (route.go) and publishes copies (round.go). A round
+// also polls the tables that are read without a log (method.go, poll.go).
 package replicate
 
 import (
@@ -160,8 +161,8 @@ func (r *run) result(err error) (*Result, error) {
 	for _, name := range slices.SortedFunc(maps.Keys(r.committed), compareNames) {
 		t, before := r.committed[name], r.baseline[name]
 		t.Counts = sink.Counts{Emitted: t.Emitted - before.Emitted, Committed: t.Committed - before.Committed, Rejected: t.Rejected - before.Rejected}
-		if reason := r.recopied[name]; reason != "" && t.Message == "" {
-			t.Message = "copied again: " + reason
+		if reason := r.recopied[name]; reason != "" && (t.Message == "" || t.Status == sink.Live && t.Mode != CDC) {
+			t.Message = strings.TrimSuffix("copied again: "+reason+"; "+t.Message, "; ")
 		}
 		result.Tables = append(result.Tables, t)
 		if r.failures[name].err != nil && t.Status != sink.Live {
@@ -169,7 +170,7 @@ func (r *run) result(err error) (*Result, error) {
 		}
 	}
 	if err == nil && len(failed) > 0 {
-		err = fmt.Errorf("%d of %d tables failed, and will be copied again at the next run\n  %s", len(failed), len(result.Tables), strings.Join(failed, "\n  "))
+		err = fmt.Errorf("%d of %d tables failed, and will be tried again at the next run\n  %s", len(failed), len(result.Tables), strings.Join(failed, "\n  "))
 	}
 	if err != nil {
 		result.Status, result.Message = "failed", err.Error()
@@ -192,7 +193,7 @@ func resultOf(t *sink.Table) TableResult {
 	}
 	return TableResult{
 		Name: t.Source.Name.String(), Target: t.Target.String(), Mode: Mode(t.Mode),
-		Status: t.Status, Message: t.Message, Counts: t.Counts, RenamedColumns: renamed,
+		Status: t.Status, Message: t.Message, Counts: t.Counts, Cursor: t.Cursor, RenamedColumns: renamed,
 	}
 }
 

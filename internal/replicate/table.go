@@ -15,6 +15,7 @@ type table struct {
 	*sink.Table
 	options  Options
 	settings *Config
+	method   method
 	// adopting says that the next copy takes in the columns left out so far.
 	adopting bool
 	// seen and coverage are from the last review. Table.Source and
@@ -67,7 +68,7 @@ func (a *attempt) loadTables() {
 			delete(a.failures, t.name())
 			a.recopy(t, f.err.Error())
 		} else if failed {
-			a.fail(t, f.err)
+			a.failPoll(t, f.err, t.Resumable)
 		}
 	}
 	a.pace.copiesDue = true
@@ -100,6 +101,12 @@ func (a *attempt) fail(t *table, err error) {
 	if a.Follow {
 		a.warn(source.Problem{Table: t.name(), Message: "table " + t.name().String() + " is stale: " + err.Error()})
 	}
+}
+
+// failPoll is fail for a table that may need no more than its next poll.
+func (a *attempt) failPoll(t *table, err error, resumable bool) {
+	a.fail(t, err)
+	t.Resumable = resumable && a.hasFailed(t)
 }
 
 func (a *attempt) hasFailed(t *table) bool {

@@ -160,7 +160,7 @@ func (v *verifier) fixBothSides(ctx context.Context, discovered []change.Table) 
 func newVerified(t *table) *verified {
 	v := &verified{table: t}
 	for _, c := range t.Columns {
-		if !c.Dropped && change.IndexOf(t.seen.Columns, c.Name) >= 0 {
+		if !c.Dropped && !v.ignores(c) && change.IndexOf(t.seen.Columns, c.Name) >= 0 {
 			v.shape.Columns, v.columns = append(v.shape.Columns, c), append(v.columns, c.Column)
 		}
 	}
@@ -173,6 +173,11 @@ func newVerified(t *table) *verified {
 	return v
 }
 
+func (t *verified) appends() bool { return t.Mode == string(Append) }
+
+// ignores tells a column that a table without a key was never meant to fill in its earlier rows.
+func (t *verified) ignores(c sink.Column) bool { return c.Late && t.appends() && len(t.Key) == 0 }
+
 func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, error) {
 	verdict := TableVerdict{Name: d.Name.String(), Differences: []checksum.Difference{}}
 	say := func(status, message string) (TableVerdict, error) {
@@ -181,7 +186,7 @@ func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, err
 	}
 	t := v.tables[d.Name]
 	switch {
-	case t == nil && !v.adoptsTable(d.Name) && wasSelected(v.state.Selection, d.Name), t != nil && t.Status == sink.Ignored:
+	case t == nil && !v.adoptsTable(d.Name) && wasSelected(v.state.Selection, v.root(d.Name)), t != nil && t.Status == sink.Ignored:
 		return say("", "")
 	case t == nil || !t.Published || len(t.columns) == 0:
 		return say(Different, "the replica does not have the table yet")
@@ -206,6 +211,10 @@ func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, err
 		return say(Different, "it cannot be compared: "+err.Error())
 	case len(outcome.Differences) == 0 && lacking != "":
 		return say(Different, "the replica lacks column "+lacking)
+	case len(outcome.Differences) == 0 && outcome.Partial:
+		return say(NotCompared, "too many rows have been changed or deleted in the source to tell whether any is missing")
+	case len(outcome.Differences) == 0 && outcome.Others > 0:
+		return say(Equal, fmt.Sprintf("no row is missing; %d differ or are gone from the source, and mode append keeps them as they came", outcome.Others))
 	case len(outcome.Differences) == 0:
 		return say(Equal, "")
 	case t.Status == sink.Live && t.Checksum == outcome.Replica.String():
@@ -230,7 +239,7 @@ func (v *verifier) hasChanged(ctx context.Context, d change.Table, suspect bool)
 // lacking names a column that the replica should have and that no log will bring.
 func (t *verified) lacking() string {
 	for _, c := range t.wantedColumns(new(revision)) {
-		if t.shape.Index(c.Name) < 0 && !t.streaming {
+		if i := t.Index(c.Name); t.shape.Index(c.Name) < 0 && !t.streaming && (i < 0 || !t.ignores(t.Columns[i])) {
 			return c.Name
 		}
 	}
@@ -238,13 +247,13 @@ func (t *verified) lacking() string {
 }
 
 func (v *verifier) compare(ctx context.Context, t *verified) (checksum.Outcome, int64, error) {
-	parts, err := v.read(ctx, v.snapshot, t.seen, t.options, t.shape, v.limit)
+	parts, err := v.read(ctx, v.snapshot.Split, t.seen, t.options, t.shape, v.limit, false)
 	if err != nil {
 		return checksum.Outcome{}, 0, err
 	}
 	var unfit atomic.Int64
 	comparison := checksum.Comparison{
-		Columns: t.columns, Key: t.key, Skip: t.has,
+		Columns: t.columns, Key: t.key, Skip: t.has, OnlyMissing: t.appends(),
 		Source: func(ctx context.Context, emit func(change.Rows)) error {
 			unfit.Store(0)
 			readers, ctx := errgroup.WithContext(ctx)

@@ -57,6 +57,8 @@ func bind(n node, columns []change.Column) (Test, error) {
 			}
 			return verdict(v.States[i] == change.Null)
 		}, nil
+	case undeleted:
+		return bindUndeleted(change.IndexOf(columns, n.flag)), nil
 	case pattern:
 		return ofValue(change.IndexOf(columns, n.column.text), func(_ Row, v *change.Vector, i int) Verdict {
 			return verdict(n.like.Match(v.AppendText(nil, i)))

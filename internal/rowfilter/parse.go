@@ -18,7 +18,7 @@ type Filter struct {
 	columns []string
 }
 
-// A node is a junction, negation, comparison, nullTest or pattern.
+// A node is a junction, negation, comparison, nullTest, pattern or undeleted.
 type node any
 
 type junction struct {

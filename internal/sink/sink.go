@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/ranges"
 )
 
 // Opener opens a sink. Unless Options.Create is set, one that does not exist
@@ -68,6 +69,12 @@ type Writer interface {
 	// Publish gives the table a copy's shape and contents, and keeps what its
 	// write mode has kept. There has been a Commit since the last Load ended.
 	Publish(ctx context.Context, t *Table, c Copy) error
+	// Merge writes the differences between a published table and rows that were
+	// read without a log. There has been a Commit since the table last changed
+	// and the last Load ended. It counts the Present rows that the table has missed.
+	Merge(ctx context.Context, t *Table, m Merge) (missed int64, err error)
+	// Reject sets aside records that could not become rows of a table.
+	Reject(t *Table, records []change.Reject)
 	// Requests takes what Ask has left.
 	Requests(ctx context.Context) ([]Request, error)
 	// Record notes a schema change.
@@ -87,6 +94,30 @@ type Copy interface {
 	Load(ctx context.Context, read func(emit func(change.Rows) error) error) error
 	// Discard drops a copy that will not be published.
 	Discard(ctx context.Context) error
+}
+
+// Merge is rows to compare a table with. A row that the table lacks is inserted
+// and one that differs updated. The copies have the write mode Mirror.
+type Merge struct {
+	// Rows has the table's columns and then a Bool, which marks a row as gone.
+	// Such a row has only its key, unless GoneHaveValues is set.
+	Rows           Copy
+	GoneHaveValues bool
+	// OnlyAdd leaves the table's rows as they are.
+	OnlyAdd bool
+	// Unseen adds a row without a key even if the table has an equal one.
+	Unseen bool
+
+	// The first of the rest that is set says which of the table's rows are deleted unless Rows has them.
+
+	// Present has the key, and perhaps more columns, of all that the source has: those that it lacks.
+	Present Copy
+	// Parents has some columns of the key: those that agree with one of its rows.
+	Parents Copy
+	// Whole means all. Only this applies to a table without a key.
+	Whole bool
+	// Within is a set of them.
+	Within *ranges.Set
 }
 
 // Request asks for a table to be copied again.

@@ -90,6 +90,16 @@ type Table struct {
 	Partial bool `json:"partial,omitempty"`
 	// Checksum is that of the last copy of a table that the log does not carry.
 	Checksum string `json:"checksum,omitempty"`
+	// Bookmark says from where the next poll reads; blank means from the start.
+	Bookmark string `json:"bookmark,omitempty"`
+	// Resumable says that only a poll made the table Stale, so that the next can mend it.
+	Resumable bool `json:"resumable,omitempty"`
+	// Cursor names what tells the table's new rows. Asked has the settings, if
+	// they give the cursor or a mode that does not suit the table.
+	Cursor string `json:"cursor,omitempty"`
+	Asked  Asked  `json:"asked,omitzero"`
+	// ReconciledAt is when the table was last checked for deleted rows.
+	ReconciledAt time.Time `json:"reconciledAt,omitzero"`
 	// AsText names columns that UnfitText has turned to text.
 	AsText   []string  `json:"asText,omitempty"`
 	CopiedAt time.Time `json:"copiedAt,omitzero"`
@@ -98,7 +108,13 @@ type Table struct {
 }
 
 // MarkStale says that the table needs a new copy, and why.
-func (t *Table) MarkStale(reason string) { t.Status, t.Message = Stale, reason }
+func (t *Table) MarkStale(reason string) { t.Status, t.Message, t.Resumable = Stale, reason, false }
+
+// Asked is how a sync's settings want a table read.
+type Asked struct {
+	Mode   string `json:"mode,omitempty"`
+	Cursor string `json:"cursor,omitempty"`
+}
 
 // Shape is a replica table's layout.
 type Shape struct {
@@ -117,6 +133,8 @@ type Column struct {
 	Dropped bool `json:"dropped,omitempty"`
 	// Masked says that the values are keyed hashes.
 	Masked bool `json:"masked,omitempty"`
+	// Late says that the table had rows before it had the column, which no copy has filled in.
+	Late bool `json:"late,omitempty"`
 	// Former is the column's Target in the shape before, after a rename.
 	Former string `json:"-"`
 }

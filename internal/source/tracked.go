@@ -35,6 +35,8 @@ type Ask struct {
 	Key                 []string
 	Cursor, DeletedFlag string
 	Overlap             *time.Duration
+	// OverlapValues is the overlap of an integer cursor.
+	OverlapValues int64
 	// TimeZone is that of times which name none; nil means UTC.
 	TimeZone *time.Location
 }

@@ -77,11 +77,15 @@ func (s *snapshot) Split(ctx context.Context, table change.Table) (parts []sourc
 		})
 	}
 	for _, condition := range bounds.conditions() {
-		parts = append(parts, func(ctx context.Context, emit func(change.Rows) error) error {
-			return s.with(ctx, table.Name, func(c *conn) error { return readRows(ctx, c, table.Columns, quoteTable(table.Name)+condition, emit) })
-		})
+		parts = append(parts, s.part(table, condition))
 	}
 	return parts, err
+}
+
+func (s *snapshot) part(table change.Table, where string) source.Part {
+	return func(ctx context.Context, emit func(change.Rows) error) error {
+		return s.with(ctx, table.Name, func(c *conn) error { return readRows(ctx, c, table.Columns, quoteTable(table.Name)+where, emit) })
+	}
 }
 
 func readRows(ctx context.Context, c *conn, columns []change.Column, from string, emit func(change.Rows) error) error {

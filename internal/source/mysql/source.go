@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/endpoint"
@@ -28,6 +29,8 @@ type database struct {
 	charsets sync.Map
 	// removed has the folded names of the tables that a stream last saw dropped or renamed.
 	removed sync.Map
+	// listedWriters is when Activity last ran. Its calls do not overlap.
+	listedWriters time.Time
 
 	// mu guards shared, which serves the catalog and other short queries.
 	mu     sync.Mutex

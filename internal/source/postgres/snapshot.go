@@ -81,22 +81,9 @@ func (s *snapshot) Close() error {
 // holds within one snapshot. The last range is open, so sizes may be estimates.
 func (s *snapshot) Split(ctx context.Context, table change.Table) ([]source.Part, error) {
 	st := stampOf(table)
-	fields, decoders := make([]string, len(table.Columns)), make([]fieldDecoder, len(table.Columns))
-	for i, c := range table.Columns {
-		column := st.column(c.Name)
-		if column == nil {
-			return nil, fmt.Errorf("table %s has no column %s", table.Name, c.Name)
-		}
-		fields[i], decoders[i] = selectField(c, column.Type)
-	}
-	// A child by inheritance is a table of its own; a partition is not.
-	from := "ONLY " + quoteTable(table.Name)
 	files := []uint32{st.OID}
-	if st.Kind == partitioned {
-		from = quoteTable(table.Name)
-		for _, p := range st.Partitions {
-			files = append(files, p.OID)
-		}
+	for _, p := range st.Partitions {
+		files = append(files, p.OID)
 	}
 	count := min(int64(cap(s.readers)), table.Bytes/minPartBytes)
 	var pages int64
@@ -118,16 +105,45 @@ func (s *snapshot) Split(ctx context.Context, table change.Table) ([]source.Part
 		if i < count-1 {
 			where += fmt.Sprintf(" AND ctid < '(%d,0)'", pages*(i+1)/count)
 		}
-		query := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE %s) TO STDOUT (FORMAT binary)", strings.Join(fields, ", "), from, where)
-		parts[i] = func(ctx context.Context, emit func(change.Rows) error) error {
-			return s.read(ctx, query, &copyReceiver{decoders: decoders, rows: change.NewRows(table.Columns), emit: emit})
+		var err error
+		if parts[i], err = s.part(table, where); err != nil {
+			return nil, err
 		}
 	}
 	return parts, nil
 }
 
-// read runs one COPY in a transaction of its own, so that its lock is brief.
-func (s *snapshot) read(ctx context.Context, query string, receiver *copyReceiver) (err error) {
+// rowsOf names a table after FROM. A child by inheritance is a table of its own; a partition is not.
+func rowsOf(table change.Table) string {
+	if stampOf(table).Kind == partitioned {
+		return quoteTable(table.Name)
+	}
+	return "ONLY " + quoteTable(table.Name)
+}
+
+// part reads the rows that meet a condition.
+func (s *snapshot) part(table change.Table, where string) (source.Part, error) {
+	st := stampOf(table)
+	fields, decoders := make([]string, len(table.Columns)), make([]fieldDecoder, len(table.Columns))
+	for i, c := range table.Columns {
+		column := st.column(c.Name)
+		if column == nil {
+			return nil, fmt.Errorf("table %s has no column %s", table.Name, c.Name)
+		}
+		fields[i], decoders[i] = selectField(c, column.Type)
+	}
+	query := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE %s) TO STDOUT (FORMAT binary)", strings.Join(fields, ", "), rowsOf(table), where)
+	return func(ctx context.Context, emit func(change.Rows) error) error {
+		receiver := &copyReceiver{decoders: decoders, rows: change.NewRows(table.Columns), emit: emit}
+		if err := s.with(ctx, func(conn *pgx.Conn) error { return receiver.copyFrom(ctx, conn, query) }); err != nil {
+			return err
+		}
+		return receiver.flush()
+	}, nil
+}
+
+// with lends a connection in a transaction of its own, so that its lock is brief.
+func (s *snapshot) with(ctx context.Context, work func(*pgx.Conn) error) (err error) {
 	var conn *pgx.Conn
 	select {
 	case conn = <-s.readers:
@@ -153,17 +169,10 @@ func (s *snapshot) read(ctx context.Context, query string, receiver *copyReceive
 	if err := pgwire.Exec(ctx, conn.PgConn(), beginSnapshot+importSnapshot(s.name)); err != nil {
 		return fault.Transient(fmt.Errorf("the snapshot was lost: %w", err))
 	}
-	if _, err := conn.PgConn().CopyTo(ctx, receiver, query); receiver.err != nil {
-		return receiver.err
-	} else if pgwire.Code(err) == pgwire.InsufficientPrivilege {
-		return fmt.Errorf("%w; millrace check prints the SQL that fixes it", err)
-	} else if err != nil {
-		return pgwire.Classify(err)
-	}
-	if err := pgwire.Exec(ctx, conn.PgConn(), "COMMIT"); err != nil {
+	if err := work(conn); err != nil {
 		return err
 	}
-	return receiver.flush()
+	return pgwire.Exec(ctx, conn.PgConn(), "COMMIT")
 }
 
 // copyReceiver is handed a COPY's messages, of which each holds one row.
@@ -174,6 +183,17 @@ type copyReceiver struct {
 	begun    bool
 	bytes    int
 	err      error
+}
+
+func (r *copyReceiver) copyFrom(ctx context.Context, conn *pgx.Conn, query string) error {
+	_, err := conn.PgConn().CopyTo(ctx, r, query)
+	switch {
+	case r.err != nil:
+		return r.err
+	case pgwire.Code(err) == pgwire.InsufficientPrivilege:
+		return fmt.Errorf("%w; millrace check prints the SQL that fixes it", err)
+	}
+	return pgwire.Classify(err)
 }
 
 func (r *copyReceiver) Write(message []byte) (int, error) {

@@ -37,9 +37,13 @@ func (d *database) Snapshot(ctx context.Context, _ int) (source.Snapshot, error)
 func (s *snapshot) Close() error { return s.tx.Rollback() }
 
 func (s *snapshot) Split(_ context.Context, table change.Table) ([]source.Part, error) {
+	return s.parts(table, quote(table.Name.Table)), nil
+}
+
+func (s *snapshot) parts(table change.Table, from string) []source.Part {
 	return []source.Part{func(ctx context.Context, emit func(change.Rows) error) error {
-		return s.explain(read(ctx, s.tx, table.Columns, quote(table.Name.Table), emit))
-	}}, nil
+		return s.explain(read(ctx, s.tx, table.Columns, from, emit))
+	}}
 }
 
 func read(ctx context.Context, q querier, columns []change.Column, from string, emit func(change.Rows) error) error {

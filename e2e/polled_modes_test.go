@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/millrace/millrace/e2e/harness"
+	"github.com/millrace/millrace/internal/testserver"
+)
+
+func onBothWarehouses(t *testing.T, name string, test func(s postgresSync)) {
+	t.Run(name+" into DuckDB", func(t *testing.T) {
+		t.Parallel()
+		test(newSync(t))
+	})
+	t.Run(name+" into PostgreSQL", func(t *testing.T) {
+		t.Parallel()
+		s := newSync(t)
+		s.into(testserver.Postgres(t))
+		test(s)
+	})
+}
+
+func TestPolledModesWriteEachChangeOnce(t *testing.T) {
+	t.Parallel()
+	for write, want := range map[string][]string{
+		"mirror":      {"id, n", "1 11", "3 30", "4"},
+		"soft-delete": {"id, n, _mr_deleted::text", "1 11 false", "2 20 true", "3 30 false", "4 false"},
+		"history":     {"id, n, (_mr_valid_to IS NULL)::text", "1 10 false", "1 11 true", "2 20 false", "3 30 true", "4 true"},
+		"log":         {"id, n, _mr_op, _mr_before ->> 'n'", "1 10 copy", "1 11 update 10", "2 20 copy", "2 20 delete 20", "3 30 insert", "4 copy"},
+	} {
+		for _, mode := range []string{"incremental", "hash"} {
+			onBothWarehouses(t, mode+" "+write, func(s postgresSync) {
+				s.db.Exec("CREATE TABLE t (id int PRIMARY KEY, n int, doc json, updated_at timestamptz DEFAULT now()); INSERT INTO t VALUES (1, 10, '{}'), (2, 20, NULL), (4, NULL, '[1]')")
+				if s.Settings["mode"], s.Settings["write"] = mode, write; mode == "incremental" {
+					s.Settings["reconcile"] = "1ms"
+				}
+				s.catchUp()
+				s.db.Exec("UPDATE t SET n = 11, updated_at = now() WHERE id = 1; DELETE FROM t WHERE id = 2; INSERT INTO t VALUES (3, 30)")
+				for _, committed := range []int64{3, 0} {
+					if r := s.catchUp().Tables()["public.t"]; r.Committed != committed || r.Recopied() {
+						s.T.Fatalf("want %d committed, got %+v", committed, r)
+					}
+				}
+				s.RequireRows("SELECT concat_ws(' ', "+want[0]+") FROM public.t ORDER BY 1", want[1:]...)
+				s.Run("verify").Require(0)
+			})
+		}
+	}
+}
+
+func TestHashFollowsRowsAndMigrations(t *testing.T) {
+	t.Parallel()
+	follow := func(p *harness.Play) {
+		p.Settings["mode"] = "hash"
+		p.Sync()
+		for step := range p.Steps {
+			p.Step(step)
+			p.Sync()
+		}
+		for name, r := range p.Sync().Tables() {
+			if r.Committed != 0 {
+				p.T.Errorf("%s had nothing to write, but %+v", name, r)
+			}
+		}
+	}
+	onBothWarehouses(t, "PostgreSQL", func(s postgresSync) { follow(harness.Stage(s.Pipeline, slices.Concat(rowScenarios, ddlScenarios)...)) })
+}
+
+func TestHashTellsValuesApartThatConcatenateAlike(t *testing.T) {
+	onEachPolledServer(t, "hash", func(_ *testing.T, s polledSync) {
+		s.create("id int PRIMARY KEY, a varchar(9), b text, f float4", "INSERT INTO t VALUES (1, 'x', 'yz', 1)")
+		s.Sync()
+		for _, values := range []string{"a = 'xy', b = 'z'", "a = 'XY'", "a = 'XY '", "a = NULL, b = ''", "a = '', b = NULL", "a = 'N'", "a = ',', b = ''", "a = '', b = ','", "f = 1.0000001"} {
+			s.exec("UPDATE t SET " + values)
+			s.requireCounts(1, 1)
+		}
+		s.requireCounts(0, 0)
+	})
+}
+
+func TestHashReadsOnlyTheChangedRanges(t *testing.T) {
+	onEachPolledServer(t, "hash", func(t *testing.T, s polledSync) {
+		const rows = 4000
+		// Letters of both cases sort otherwise in each database's own collation.
+		keys := map[string]func(i int) string{
+			"bigint":      func(i int) string { return fmt.Sprint((i - rows/2) << 50) },
+			"varchar(20)": func(i int) string { return fmt.Sprintf("'%s%d'", []string{"a", "B", "é", "_", "''"}[i*5/(2*rows)], i) },
+			"date":        func(i int) string { return time.Unix(int64(i)*86400, 0).UTC().Format("'2006-01-02'") },
+		}
+		insert := func(table, key string, from, to int) string {
+			var values []string
+			for i := from; i < to; i++ {
+				values = append(values, "("+keys[key](i)+", "+fmt.Sprint(i)+")")
+			}
+			return "INSERT INTO " + table + " VALUES " + strings.Join(values, ", ")
+		}
+		for key := range keys {
+			s.exec("CREATE TABLE t_"+key[:4]+" (id "+key+" PRIMARY KEY, n int)", insert("t_"+key[:4], key, 0, rows))
+		}
+		s.Sync()
+		random := rand.New(rand.NewPCG(1, 2))
+		for round := range 3 {
+			for key := range keys {
+				table, at := "t_"+key[:4], round*1000+random.IntN(900)
+				s.exec(fmt.Sprintf("DELETE FROM %s WHERE n IN (%d, %d)", table, at, at+1), fmt.Sprintf("UPDATE %s SET n = -n WHERE n = %d", table, 3500+round),
+					insert(table, key, rows+200*round, rows+200*(round+1)))
+			}
+			for name, r := range s.Sync().Tables() {
+				if r.Committed != 203 || r.Emitted > 1000 {
+					t.Fatalf("round %d of %s: %+v", round, name, r)
+				}
+			}
+		}
+	})
+}
+
+func TestAppendNeverChangesOrRepeatsARow(t *testing.T) {
+	t.Parallel()
+	for _, write := range []string{"mirror", "log"} {
+		onBothWarehouses(t, write, func(s postgresSync) {
+			s.db.Exec(`CREATE TABLE keyed (id int PRIMARY KEY, s text); INSERT INTO keyed VALUES (1, 'a'), (2, 'b');
+				CREATE TABLE keyless (s text, created_at timestamp DEFAULT '2024-01-01'); INSERT INTO keyless VALUES ('a'), ('a'), (NULL)`)
+			s.Settings["mode"], s.Settings["write"] = "append", write
+			const rows = "SELECT string_agg(s, '' ORDER BY s) FROM public.keyed UNION ALL SELECT string_agg(coalesce(s, 'n'), '' ORDER BY s) FROM public.keyless ORDER BY 1"
+			s.catchUp()
+			s.db.Exec("DELETE FROM keyed WHERE id = 1; UPDATE keyed SET s = 'x'; INSERT INTO keyed VALUES (3, 'c'); INSERT INTO keyless VALUES ('a'), ('b')")
+			s.catchUp()
+			s.RequireRows(rows, "aaabn", "abc")
+			s.Run("verify").Require(0)
+
+			s.db.Exec("ALTER TABLE keyless ADD luck float8 DEFAULT random(); INSERT INTO keyless VALUES ('b'); TRUNCATE keyed; INSERT INTO keyed VALUES (4, 'd')")
+			s.Run("verify").Require(1)
+			s.catchUp()
+			s.Run("resync").Require(0)
+			s.RequireRows(rows, "aaabbn", "abcd")
+			s.Run("verify").Require(0)
+
+			s.Settings["exclude"] = []string{"luck"}
+			s.Run("sync").Require(1, "--overwrite")
+			s.RequireRows(rows, "aaabbn", "abcd")
+		})
+	}
+}
+
+func TestKilledAppendNeverRepeatsARow(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, "CREATE TABLE t (n int, created_at timestamptz DEFAULT now())")
+	s.Settings["mode"] = "append"
+	began := time.Now()
+	s.Sync()
+	random, whole := rand.New(rand.NewPCG(*seed, 6)), 2*time.Since(began)
+	for range *kills {
+		s.db.Exec("INSERT INTO t SELECT i % 10 FROM generate_series(1, 5000) i")
+		sync := s.Start("sync")
+		time.Sleep(time.Duration(random.Int64N(int64(whole))))
+		sync.Stop(syscall.SIGKILL)
+	}
+	s.Sync()
+}
+
+func TestPollsKeepSecretsAndCountARejectOnce(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, `CREATE TABLE t (id int PRIMARY KEY, region text, mail text, x numeric(5,1), updated_at timestamptz DEFAULT now());
+		INSERT INTO t VALUES (1, 'eu', 'a'), (2, 'eu', 'b')`)
+	s.Settings["mode"], s.Settings["write"], s.Settings["filter"] = "incremental", "soft-delete", "region = 'eu'"
+	s.Settings["mask"], s.Settings["maskKey"] = []string{"mail"}, "a key for the test"
+	s.catchUp()
+	s.db.Exec("UPDATE t SET region = 'us' WHERE id = 1; INSERT INTO t VALUES (3, 'eu', 'c', 'NaN'), (4, 'us', 'd', 'NaN')")
+	for _, rejected := range []int64{1, 0} {
+		if r := s.catchUp().Tables()["public.t"]; r.Rejected != rejected {
+			t.Fatalf("want %d rejected, got %+v", rejected, r)
+		}
+	}
+	s.RequireRows("SELECT concat_ws(' ', id, region, length(mail), _mr_deleted) FROM public.t ORDER BY id", "1 eu 64 true", "2 eu 64 false", "3 eu 64 false")
+	s.RequireRows("SELECT row_key || original FROM _millrace.rejects", "id=3NaN")
+	s.Run("verify").Require(0)
+}
