@@ -6,6 +6,7 @@ package bucket
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"strings"
@@ -79,7 +80,7 @@ func (o Opener) List(ctx context.Context, at folder.Location, reach folder.Reach
 			}
 			// Consoles show an empty folder by an object that is named like it.
 			if isMarker := !object.IsDir && strings.HasSuffix("/"+object.Key, "/"); !isMarker {
-				entries = append(entries, folder.File{Path: object.Key, Size: object.Size, Modified: object.ModTime})
+				entries = append(entries, folder.File{Path: object.Key, Size: object.Size, Modified: object.ModTime, Tag: hex.EncodeToString(object.MD5)})
 			}
 		}
 	})

@@ -3,6 +3,7 @@ package datafile
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,12 +81,22 @@ func (d *csvDecoder) next(into *Record) error {
 			}
 		}
 		if d.flaw != "" {
-			return &RowError{Line: into.Line, Reason: d.flaw}
+			return &RowError{Line: into.Line, Reason: d.flaw, Text: d.joined()}
 		}
 		if blank := len(d.spans) == 1 && !d.spans[0].quoted && len(bytes.TrimSpace(d.data)) == 0; !blank || !d.format.SkipBlankLines {
 			return d.fill(into)
 		}
 	}
+}
+
+// joined gives the record's fields without their quotes.
+func (d *csvDecoder) joined() string {
+	var texts []string
+	start := 0
+	for _, s := range d.spans {
+		texts, start = append(texts, strings.ToValidUTF8(string(d.data[start:s.end]), replacement)), s.end
+	}
+	return strings.Join(texts, d.field)
 }
 
 // readField reports whether another field follows.
@@ -198,8 +209,9 @@ func (d *csvDecoder) fill(into *Record) error {
 	start := 0
 	for _, s := range d.spans {
 		value, err := d.valid(d.data[start:s.end], into.Line)
-		if err != nil {
-			return err
+		if bad, ok := errors.AsType[*RowError](err); ok {
+			bad.Text = d.joined()
+			return bad
 		}
 		if start = s.end; d.format.TrimSpace && !s.quoted {
 			value = bytes.TrimRight(value, " \t")

@@ -4,6 +4,9 @@
 // A Reader gives records of text, and a Batch turns them into typed columns. A
 // record that cannot be read or does not fit is a RowError with its line. What
 // an option lets through changed, such as a rounded number, is counted in Notes.
+//
+// A File is for the other case, in which nobody has described the format. It
+// finds that out, and gives Tables of named cells for package infer to type.
 package datafile
 
 import (

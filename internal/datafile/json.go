@@ -38,7 +38,7 @@ func (d *jsonDecoder) next(into *Record) error {
 	}
 	document, err := tidy(d.compact.Bytes(), d.format)
 	if err != nil {
-		return &RowError{Line: into.Line, Reason: err.Error()}
+		return &RowError{Line: into.Line, Reason: err.Error(), Text: string(raw)}
 	}
 	into.Fields = append(into.Fields[:0], Field{Text: document, IsJSON: true})
 	return nil
@@ -47,7 +47,7 @@ func (d *jsonDecoder) next(into *Record) error {
 // syntaxError passes over the rest of the line. Only where each document has a
 // line to itself is it then sure what comes next.
 func (d *jsonDecoder) syntaxError(line int, raw []byte) error {
-	bad := &RowError{Line: line, Final: d.inArray || d.line > line}
+	bad := &RowError{Line: line, Final: d.inArray || d.line > line, Text: string(raw)}
 	err := json.Unmarshal(raw, new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		bad.Line += bytes.Count(raw[:max(syntax.Offset-1, 0)], []byte("\n"))

@@ -45,7 +45,7 @@ func (r *Reader) openParquet(in io.Reader) (_ decoder, err error) {
 		return nil, err
 	}
 	if file.NumRows() == 0 {
-		return nil, io.EOF
+		return &parquetDecoder{schema: file.Schema()}, nil
 	}
 	rows := parquet.MultiRowGroup(file.RowGroups()...).Rows()
 	r.closers = append(r.closers, rows.Close)
@@ -62,7 +62,9 @@ func recoverDamage(err *error) {
 func (d *parquetDecoder) next(into *Record) (err error) {
 	defer recoverDamage(&err)
 	d.count++
-	into.Line = d.count
+	if into.Line = d.count; d.rows == nil {
+		return io.EOF
+	}
 	if n, err := d.rows.ReadRows(d.row[:]); n == 0 {
 		return err
 	}

@@ -40,6 +40,8 @@ type RowError struct {
 	Reason string
 	// Final says that the rest of the file cannot be read.
 	Final bool
+	// Text is the record, as far as it could be read. It may be blank.
+	Text string
 }
 
 func (e *RowError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }

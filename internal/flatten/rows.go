@@ -102,13 +102,27 @@ func (f *Flattener) descend(row gjson.Result, level int) error {
 	return nil
 }
 
-func (f *Flattener) addRow(row gjson.Result) error {
+// Values appends what a record has for each column of the root, for a caller that
+// types the values itself. It reports whether the layout has a place for every field.
+func (f *Flattener) Values(record string, values []gjson.Result) (_ []gjson.Result, placed bool) {
+	placed = f.refill(gjson.Parse(record))
+	for _, c := range f.cells {
+		values = append(values, c.value)
+	}
+	return values, placed
+}
+
+func (f *Flattener) refill(row gjson.Result) bool {
 	for i := range f.cells {
 		if f.cells[i].isOwn {
 			f.cells[i].value = gjson.Result{}
 		}
 	}
-	if !f.fill(f.plan.row, row) {
+	return f.fill(f.plan.row, row)
+}
+
+func (f *Flattener) addRow(row gjson.Result) error {
+	if !f.refill(row) {
 		return source.ErrOvertaken
 	}
 	for i, c := range f.cells {

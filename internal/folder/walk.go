@@ -18,6 +18,8 @@ type File struct {
 	Path     string
 	Size     int64
 	Modified time.Time
+	// Tag changes with the contents even if size and time do not. It may be blank.
+	Tag string
 }
 
 // Reach says which files a listing takes in.
@@ -97,7 +99,7 @@ func walkDisk(ctx context.Context, d disk, at Location, root string, reach Reach
 				}
 			}
 			if info.Mode().IsRegular() {
-				entries = append(entries, File{Path: name, Size: info.Size(), Modified: info.ModTime()})
+				entries = append(entries, File{Path: name, Size: info.Size(), Modified: info.ModTime(), Tag: tagOf(info)})
 			}
 		}
 		return entries, nil

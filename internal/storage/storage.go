@@ -142,6 +142,16 @@ func (f Folder) Read(ctx context.Context, name string, use func(io.Reader) error
 	return f.advise(f.place().ReadFile(ctx, f.at, name, use))
 }
 
+// HasGrown reports whether a file is longer than it was listed. Only a local one
+// can be seen while it is written.
+func (f Folder) HasGrown(file folder.File) bool {
+	if _, local := f.place().(disk); !local {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(f.at.Path, file.Path))
+	return err == nil && info.Size() > file.Size
+}
+
 // Write makes or replaces a file, and the folders above it, unless fill fails.
 func (f Folder) Write(ctx context.Context, name string, fill func(io.Writer) error) error {
 	if !filepath.IsLocal(name) || strings.HasSuffix(name, "/") {

@@ -1,0 +1,185 @@
+package datafile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/datafile/infer"
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// grid reads the rows of CSV or of a sheet, which are laid out for people.
+type grid struct {
+	*Table
+	hints Hints
+	read  func() (*Record, error)
+	// ahead has the records that were read and not yet given.
+	ahead  []sampled
+	header []Field
+	// least and most bound a row's fields, except in a sheet.
+	least, most int
+	isSheet     bool
+	repeated    bool
+}
+
+func (t *Table) openSheet(name string) error {
+	hints := t.file.hints
+	if hints.SkipLines != nil {
+		hints.Cells.Top = max(hints.Cells.Top, 1) + *hints.SkipLines
+	}
+	sheet, err := t.file.book.Sheet(name, hints.Cells)
+	if err != nil {
+		return err
+	}
+	t.file.reader.closers = append(t.file.reader.closers, sheet.Close)
+	return t.openGrid(sheet.Next, true)
+}
+
+func (t *Table) openGrid(read func() (*Record, error), isSheet bool) error {
+	rows, err := sample(read)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	g := &grid{Table: t, hints: t.file.hints, read: read, isSheet: isSheet}
+	t.HasHeader = g.hints.Header == nil || *g.hints.Header
+	if top := g.hints.findHeader(rows); top > 0 {
+		t.remark("the table starts at line %d, and what is above is left out; to choose, set %s", rows[top].Line, g.hints.Setting("skipLines", "N"))
+		rows = rows[top:]
+	}
+	first := rows[0]
+	if first.err != nil {
+		first.err.Final = true
+		return first.err
+	}
+	if g.hints.Header == nil && looksLikeData(rows) {
+		return fault.Usagef("line %d looks like data, not like names of columns; set %s, or %s if it has the names",
+			first.Line, g.hints.Setting("header", "false"), g.hints.Setting("header", "true"))
+	}
+	names := make([]string, len(first.Fields))
+	if g.ahead, g.least = rows, filledWidth(first.Fields); t.HasHeader {
+		g.ahead, g.header = rows[1:], first.Fields[:g.least]
+		for i, field := range first.Fields {
+			names[i] = strings.Join(strings.Fields(string(field.Text)), " ")
+		}
+	}
+	for i, name := range names {
+		t.addColumn(name, names[i+1:])
+	}
+	// Some programs end each row but the header with a delimiter.
+	if g.most = len(names); len(g.ahead) > 0 && !slices.ContainsFunc(g.ahead, func(row sampled) bool { return row.err == nil && len(row.Fields) <= g.most }) {
+		g.most = max(g.most, len(g.ahead[0].Fields))
+	}
+	t.next = g.next
+	return nil
+}
+
+// take gives the next record with anything in it.
+func (g *grid) take() (*Record, error) {
+	if len(g.ahead) > 0 {
+		first := &g.ahead[0]
+		if g.ahead = g.ahead[1:]; first.err != nil {
+			return nil, first.err
+		}
+		return &first.Record, nil
+	}
+	for {
+		if record, err := g.read(); err != nil || filledWidth(record.Fields) > 0 {
+			return record, err
+		}
+	}
+}
+
+func (g *grid) next(into *Row) error {
+	record, err := g.take()
+	for ; err == nil && g.isHeader(record); record, err = g.take() {
+		if !g.repeated {
+			g.remark("line %d repeats the header; it is left out, and so are any more", record.Line)
+		}
+		g.repeated = true
+	}
+	if err == nil && !g.hints.KeepTotals && looksLikeTotals(record) {
+		record, err = g.unlessLast(record)
+	}
+	if err != nil {
+		return err
+	}
+	fields := record.Fields
+	if !g.isSheet && (len(fields) < g.least || len(fields) > g.most || filledWidth(fields) > len(g.Columns)) {
+		return g.ragged(record)
+	}
+	for g.isSheet && len(g.Columns) < len(fields) {
+		g.addColumn("", nil)
+	}
+	into.Line, into.Cells = record.Line, into.Cells[:0]
+	for _, field := range fields[:min(len(fields), len(g.Columns))] {
+		cell := infer.Cell{Text: field.Text, Form: infer.Written}
+		if g.isSheet {
+			cell.Text = trimmed(field)
+		}
+		if len(cell.Text) == 0 || isOneOf(cell.Text, g.hints.NullIf) {
+			cell = infer.Cell{}
+		}
+		into.Cells = append(into.Cells, cell)
+	}
+	return nil
+}
+
+func (g *grid) ragged(record *Record) *RowError {
+	reason := fmt.Sprintf("expected %d fields and found %d", len(g.Columns), len(record.Fields))
+	if len(record.Fields) > len(g.Columns) {
+		reason += fmt.Sprintf("; a value with %q in it needs quotes", g.Delimiter)
+	}
+	var texts [][]byte
+	for _, field := range record.Fields {
+		texts = append(texts, field.Text)
+	}
+	return &RowError{Line: record.Line, Reason: reason, Text: string(bytes.Join(texts, []byte(g.Delimiter)))}
+}
+
+// isHeader finds the seams of files that were joined.
+func (g *grid) isHeader(record *Record) bool {
+	return len(g.header) > 1 && len(record.Fields) >= len(g.header) &&
+		slices.EqualFunc(record.Fields[:len(g.header)], g.header, func(a, b Field) bool { return bytes.Equal(a.Text, b.Text) })
+}
+
+var totalsLabel = regexp.MustCompile(`(?i)^(grand total|totals?|sum|summe|gesamt(summe)?|totaal):?$`)
+
+// looksLikeTotals tells a row that has such a label, and otherwise only numbers.
+func looksLikeTotals(record *Record) bool {
+	first := slices.IndexFunc(record.Fields, func(field Field) bool { return len(trimmed(field)) > 0 })
+	label := trimmed(record.Fields[first])
+	if strings.IndexByte("gtsGTS", label[0]) < 0 || !totalsLabel.Match(label) || filledWidth(record.Fields) == first+1 {
+		return false
+	}
+	return !slices.ContainsFunc(record.Fields[first+1:], func(field Field) bool {
+		return len(trimmed(field)) > 0 && infer.ClassOf(trimmed(field)) != infer.Number
+	})
+}
+
+// unlessLast ends the table before a last row of totals. One that fills every
+// column may as well be data, and stays.
+func (g *grid) unlessLast(record *Record) (*Record, error) {
+	totals := keep(record)
+	following, err := g.take()
+	switch bad, isBadRow := errors.AsType[*RowError](err); {
+	case isBadRow:
+		g.ahead = slices.Insert(g.ahead, 0, sampled{err: bad})
+	case err == nil:
+		g.ahead = slices.Insert(g.ahead, 0, keep(following))
+	case !isEOF(err):
+		return nil, err
+	default:
+		g.read = func() (*Record, error) { return nil, io.EOF }
+		if filled, _ := census(totals); filled < g.least {
+			g.remark("line %d is a row of totals, and is left out; to load it, set %s", totals.Line, g.hints.Setting("keepTotals", "true"))
+			return nil, io.EOF
+		}
+		g.remark("line %d may be a row of totals, but has a value in every column and is loaded", totals.Line)
+	}
+	return &totals.Record, nil
+}

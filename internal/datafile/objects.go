@@ -1,0 +1,158 @@
+package datafile
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/datafile/infer"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/flatten"
+)
+
+// objects reads JSON records as rows. The layout grows whenever a record has a
+// field for which it has no place, so one pass is enough.
+type objects struct {
+	*Table
+	// ahead has the records that were read and not yet given.
+	ahead []sampled
+
+	survey    *flatten.Survey
+	known     []change.Table
+	flattener *flatten.Flattener
+	values    []gjson.Result
+	texts     []byte
+}
+
+// envelopes are the fields in which programs commonly wrap their records.
+var envelopes = []string{"data", "items", "records", "results", "rows", "value"}
+
+func (t *Table) openJSON() error {
+	text, err := t.openText()
+	if err != nil {
+		return err
+	}
+	head, err := text.Peek(headSize)
+	if err != nil && !isEOF(err) {
+		return err
+	}
+	isArray := bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
+	reader := t.file.reader
+	reader.decoder = &jsonDecoder{text: text, format: Format{StripOuter: true}}
+	o := &objects{Table: t, survey: flatten.NewSurvey(change.Name{}, flatten.Options{KeepArrays: true})}
+	t.next = o.next
+	if name := strings.ToLower(t.file.name); isArray || t.file.hints.Records != "" || strings.Contains(name, ".jsonl") || strings.Contains(name, ".ndjson") {
+		return nil
+	}
+	if o.ahead, err = sample(reader.Next); err == nil && len(o.ahead) == 1 && o.ahead[0].err == nil {
+		o.openEnvelope(&o.ahead[0].Record)
+	}
+	return err
+}
+
+// openEnvelope takes the records out of a file's only document, if that is plainly just their wrapping.
+func (o *objects) openEnvelope(document *Record) {
+	fields := gjson.ParseBytes(document.Fields[0].Text).Map()
+	stem, _ := SplitName(o.file.name)
+	var lists []string
+	for name, value := range fields {
+		if strings.HasPrefix(value.Raw, "[{") || value.Raw == "[]" && len(fields) == 1 {
+			lists = append(lists, name)
+		}
+	}
+	if len(lists) == 1 && !fields["id"].Exists() && (len(fields) == 1 || slices.Contains(envelopes, lists[0]) || strings.HasPrefix(strings.ToLower(stem), strings.ToLower(lists[0]))) {
+		o.remark("the records are those in its field %s; to choose, set %s", lists[0], o.file.hints.Setting("records", "FIELD"))
+		o.ahead = recordsIn(fields[lists[0]], document.Line)
+	}
+}
+
+func recordsIn(array gjson.Result, line int) (records []sampled) {
+	for _, element := range array.ForEach {
+		records = append(records, sampled{Record: Record{Line: line, Fields: []Field{{Text: []byte(element.Raw)}}}})
+	}
+	return records
+}
+
+func (o *objects) take() (*Record, error) {
+	for path := o.file.hints.Records; len(o.ahead) == 0; {
+		record, err := o.file.reader.Next()
+		if err != nil || path == "" || path == "." {
+			return record, err
+		}
+		array := gjson.GetBytes(record.Fields[0].Text, path)
+		if !array.IsArray() {
+			return nil, fault.Usagef("line %d has no array %s; correct %s", record.Line, path, o.file.hints.Setting("records", path))
+		}
+		o.ahead = recordsIn(array, record.Line)
+	}
+	first := &o.ahead[0]
+	if o.ahead = o.ahead[1:]; first.err != nil {
+		return nil, first.err
+	}
+	return &first.Record, nil
+}
+
+func (o *objects) next(into *Row) error {
+	record, err := o.take()
+	if err != nil {
+		return err
+	}
+	document := string(record.Fields[0].Text)
+	if document[0] != '{' {
+		return &RowError{Line: record.Line, Reason: excerpt(record.Fields[0].Text) + " is no JSON object", Text: document}
+	}
+	placed := false
+	if o.flattener != nil {
+		o.values, placed = o.flattener.Values(document, o.values[:0])
+	}
+	if !placed {
+		if err := o.makeRoom(document); err != nil {
+			return &RowError{Line: record.Line, Reason: err.Error(), Text: document}
+		}
+	}
+	// No cell outgrows its record, so the cells can share one buffer that never moves.
+	into.Line, into.Cells, o.texts = record.Line, into.Cells[:0], slices.Grow(o.texts[:0], len(document))
+	for _, value := range o.values {
+		start := len(o.texts)
+		o.texts = append(o.texts, flatten.Text(value)...)
+		cell := infer.Cell{Text: o.texts[start:], Form: infer.Literal}
+		switch {
+		case value.Type == gjson.Null, value.Type == gjson.String && slices.Contains(o.file.hints.NullIf, value.Str):
+			cell = infer.Cell{}
+		case value.Type == gjson.String:
+			cell.Form = infer.String
+		case value.Type == gjson.JSON:
+			cell.Form = infer.Document
+		}
+		into.Cells = append(into.Cells, cell)
+	}
+	return nil
+}
+
+func (o *objects) makeRoom(document string) error {
+	if err := o.survey.Add(document); err != nil {
+		return err
+	}
+	layout := o.survey.Layout(o.known, nil)
+	o.known, o.flattener = layout.Tables, layout.Flattener(layout.Tables[0])
+	for _, column := range o.known[0].Columns[len(o.Columns):] {
+		for i, earlier := range o.Columns {
+			o.Columns[i].Outer = earlier.Outer || strings.HasPrefix(column.Name, earlier.Name+"_") && gjson.Get(document, gjson.Escape(earlier.Name)).IsObject()
+		}
+		o.addColumn(column.Name, nil)
+	}
+	for _, note := range layout.Notes {
+		if note = strings.Replace(note, " of ,", ",", 1); !slices.Contains(o.Remarks, note) {
+			o.Remarks = append(o.Remarks, note)
+		}
+	}
+	var placed bool
+	if o.values, placed = o.flattener.Values(document, o.values[:0]); !placed {
+		return errors.New("the record has a field that no column can take")
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package fileset
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/datafile"
+)
+
+const separators = "_-. ()"
+
+var (
+	// serial is a part of a name that tells one delivery from the next: an id,
+	// a date, a time or a number that stands apart, or a date that does not.
+	serial = regexp.MustCompile(`(?i)[_. (-]*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(-c?\d+)?|` +
+		`(^|[_. (-]+)(part[_-]?)?\d+([_.: -]\d+|t\d+)*z?(\)|$|[_. -])|\d{6,}([_.: -]\d+|t\d+)*z?$`)
+	// chunk is how Spark, Snowflake, Redshift and others name the pieces of a table.
+	chunk = regexp.MustCompile(`(?i)^(part-\d+|(part|data|chunk|file)[_-]?\d[\d_-]*$|\d+_part_\d+$)`)
+)
+
+// withoutSerials is what the names of a series have in common.
+func withoutSerials(stem string) string {
+	for {
+		shorter := strings.Trim(serial.ReplaceAllStringFunc(stem, func(part string) string {
+			if end := part[len(part)-1:]; strings.Contains("_-. ", end) {
+				return end
+			}
+			return ""
+		}), separators)
+		if shorter == stem {
+			return stem
+		}
+		stem = shorter
+	}
+}
+
+// tableOf names the table of a file in a folder or a glob. The name depends on
+// no other file, so it stays the same as more of them arrive.
+func tableOf(location, pattern string) string {
+	stem, _ := datafile.SplitName(location)
+	if start := literalStart(path.Base(pattern), true); pattern != "" && start != path.Base(pattern) {
+		if stem = start; chunk.MatchString(strings.TrimRight(start, separators) + "0") {
+			stem = "0"
+		} else if strings.Trim(start, separators) == "" {
+			stem, _ = datafile.SplitName(location)
+		}
+	}
+	if name := withoutSerials(stem); name != "" && !chunk.MatchString(stem) {
+		return name
+	}
+	folders := strings.Split(path.Dir(location), "/")
+	for _, name := range slices.Backward(folders) {
+		if name = withoutSerials(name); name != "" && !strings.ContainsAny(name, "=:") {
+			return name
+		}
+	}
+	return "files"
+}
+
+// Partitions gives the columns that folders such as year=2026 stand for.
+func Partitions(name string) (columns, values []string) {
+	for folder := range strings.SplitSeq(path.Dir(name), "/") {
+		column, value, found := strings.Cut(folder, "=")
+		if !found || column == "" {
+			continue
+		}
+		if plain, err := url.PathUnescape(value); err == nil {
+			value = plain
+		}
+		if value == "__HIVE_DEFAULT_PARTITION__" {
+			value = ""
+		}
+		columns, values = append(columns, column), append(values, value)
+	}
+	return columns, values
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// SortByAge puts the latest file last. Names that differ only in their numbers
+// tell the order best, since copying changes times; it reports whether they do.
+func SortByAge(files []File) (byName bool) {
+	byName = true
+	padded := make(map[string]string, len(files))
+	for _, f := range files {
+		const longestNumber = 24
+		padded[f.Path] = digits.ReplaceAllStringFunc(f.Path, func(n string) string { return strings.Repeat("0", max(longestNumber-len(n), 0)) + n })
+		byName = byName && skeleton(f.Path) == skeleton(files[0].Path)
+	}
+	slices.SortStableFunc(files, func(a, b File) int {
+		if byName {
+			return strings.Compare(padded[a.Path], padded[b.Path])
+		}
+		return cmp.Or(a.Modified.Compare(b.Modified), strings.Compare(padded[a.Path], padded[b.Path]))
+	})
+	return byName
+}
+
+// yearLast is a date such as 31-01-2026, which does not sort as it is written.
+var yearLast = regexp.MustCompile(`(^|\D)\d\d?[._-]\d\d?[._-](19|20)\d\d(\D|$)`)
+
+func skeleton(name string) string {
+	if yearLast.MatchString(name) {
+		return name
+	}
+	stem, _ := datafile.SplitName(name)
+	return digits.ReplaceAllString(path.Join(path.Dir(name), stem), "0")
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package folder
+
+import "io/fs"
+
+func tagOf(fs.FileInfo) string { return "" }

@@ -1,0 +1,79 @@
+package files
+
+import (
+	"bytes"
+	"compress/zlib"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/millrace/millrace/internal/datafile/infer"
+	"github.com/millrace/millrace/internal/fileset"
+)
+
+const bookmarkVersion = "files1:"
+
+// bookmark is what a replica table holds. It is stored as JSON, so the keys must not change.
+type bookmark struct {
+	// Settings is the digest of those with which the files were read.
+	Settings string `json:"settings,omitempty"`
+	// Styles has what the files proved about each column, by its name in lower case.
+	Styles map[string]infer.Style `json:"styles,omitempty"`
+	Files  []entry                `json:"files"`
+}
+
+// entry is a file, or a sheet, whose first Rows records were loaded.
+type entry struct {
+	Path  string `json:"p"`
+	Sheet string `json:"s,omitempty"`
+	// Sheets names all those of the workbook that have data.
+	Sheets []string `json:"a,omitempty"`
+	// Stamp stands for the file's listing. While that is the same, so is the file.
+	Stamp string `json:"t,omitempty"`
+	// Modified is in nanoseconds, and survives a move.
+	Modified int64  `json:"m"`
+	Rows     int64  `json:"n"`
+	Digest   string `json:"d"`
+}
+
+// place tells a table's entries apart.
+type place struct{ path, sheet string }
+
+func (e entry) place() place { return place{e.Path, e.Sheet} }
+
+func stampOf(f fileset.File) string {
+	return strconv.FormatUint(xxh3.HashString(fmt.Sprint(f.Size, f.Modified.UnixNano(), " ", f.Tag)), 36)
+}
+
+func (b bookmark) String() string {
+	var packed bytes.Buffer
+	packer := zlib.NewWriter(&packed)
+	_ = json.NewEncoder(packer).Encode(b) // plain data goes into memory
+	_ = packer.Close()
+	return bookmarkVersion + base64.StdEncoding.EncodeToString(packed.Bytes())
+}
+
+// parseBookmark reports whether there is one that this version can read.
+func parseBookmark(text string) (b bookmark, ok bool) {
+	packed, ok := strings.CutPrefix(text, bookmarkVersion)
+	if !ok {
+		return b, false
+	}
+	unpacked, err := zlib.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
+	if err != nil || json.NewDecoder(unpacked).Decode(&b) != nil {
+		return bookmark{}, false
+	}
+	return b, true
+}
+
+func (b bookmark) entries() map[place]entry {
+	entries := make(map[place]entry, len(b.Files))
+	for _, e := range b.Files {
+		entries[e.place()] = e
+	}
+	return entries
+}

@@ -1,0 +1,136 @@
+package files
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/datafile/infer"
+	"github.com/millrace/millrace/internal/source"
+)
+
+// reading is how one column of one piece is read.
+type reading struct {
+	style infer.Style
+	// doubt says why the style is not known, if it matters to any value.
+	doubt error
+	// need is the type that the values need, if there are any.
+	need    *change.Type
+	spoiler infer.Sample
+}
+
+// shape gives the table its columns: the recalled ones, widened by the pieces'.
+func (s *Source) shape(p *plan, recalled source.Ask) {
+	name := p.group.table
+	p.table = change.Table{Name: change.Name{Table: name}}
+	last, _ := parseBookmark(recalled.Bookmark)
+	// New settings are how a user corrects columns, so in mode full they start afresh.
+	if last.Settings == p.next.Settings || keepsRows(p.ask) {
+		p.table.Columns = slices.Clone(s.known[name].Columns)
+	}
+	p.next.Styles = map[string]infer.Style{}
+	maps.Copy(p.next.Styles, last.Styles)
+	s.settleStyles(p)
+
+	settled := map[int]bool{} // the columns that have a type by their values
+	for i := range p.table.Columns {
+		settled[i] = true
+	}
+	for _, piece := range p.pieces {
+		p.table.Rows, p.table.Bytes = p.table.Rows+piece.records-piece.skip, p.table.Bytes+piece.Size
+		for i, c := range piece.columns {
+			at := indexOf(p.table.Columns, c.Name)
+			if at < 0 {
+				at, p.table.Columns = len(p.table.Columns), append(p.table.Columns, change.Column{Name: c.Name})
+			}
+			switch need, column := piece.readings[i].need, &p.table.Columns[at]; {
+			case need == nil:
+			case settled[at]:
+				column.Type = infer.Join(column.Type, *need)
+			default:
+				column.Type, settled[at] = *need, true
+			}
+		}
+	}
+	if len(p.table.Columns) == 0 {
+		p.standIn()
+	}
+	for i := range p.table.Columns {
+		column := &p.table.Columns[i]
+		if set, isSet := s.set.TypeOf(name, column.Name); isSet {
+			column.Type = set
+		}
+	}
+	s.review(p)
+	p.table.Stamp = strconv.FormatUint(xxh3.HashString(fmt.Sprint(p.table.Columns)), 36)
+}
+
+// standIn gives a table whose files show no columns some, so that it can be listed and then fail.
+func (p *plan) standIn() {
+	if p.fault == nil && len(p.members) > 0 {
+		p.fault = fmt.Errorf("%s is empty, so the table's columns are not known", p.members[0])
+	}
+	names := p.ask.Key
+	if len(names) == 0 {
+		names = []string{"column_1"}
+	}
+	for _, name := range names {
+		p.table.Columns = append(p.table.Columns, change.Column{Name: name})
+	}
+}
+
+// indexOf matches names as people do, in any case.
+func indexOf(columns []change.Column, name string) int {
+	return slices.IndexFunc(columns, func(c change.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// review raises the doubts that matter under the final types, and notes what a user would not expect.
+func (s *Source) review(p *plan) {
+	said := map[string]bool{}
+	for _, piece := range p.pieces {
+		if piece.skip == piece.records && piece.known {
+			continue
+		}
+		// One file speaks for all that have the same to say.
+		say := func(topic, format string, args ...any) {
+			if !said[topic] {
+				said[topic], p.notes = true, append(p.notes, piece.member.String()+": "+fmt.Sprintf(format, args...))
+			}
+		}
+		for _, remark := range piece.remarks {
+			say(remark, "%s", remark)
+		}
+		for i, c := range piece.columns {
+			r, final := piece.readings[i], p.table.Columns[indexOf(p.table.Columns, c.Name)].Type
+			_, isSet := s.set.TypeOf(p.group.table, c.Name)
+			cite := func(sample infer.Sample, what string) {
+				if sample.Found() {
+					say(c.Name+what, "column %s has %q at line %d, %s", c.Name, sample.Text, sample.Line, what)
+				}
+			}
+			if final.Kind == change.Text {
+				if !isSet {
+					cite(r.spoiler, "so it is text; if that is a mistake in the file, name the type, as in "+s.set.Setting("columns."+c.Name, "TYPE"))
+				}
+				if r.need != nil && r.need.Kind != change.Text && !isSet {
+					say(c.Name, "column %s would be %s, but other files have made it text", c.Name, r.need)
+				}
+				continue
+			}
+			if r.doubt != nil && p.fault == nil {
+				p.fault = blame(piece.member, r.doubt)
+			}
+			cite(c.Placeholder, "which is read as NULL")
+			cite(c.Finer, "and times are cut to microseconds")
+			cite(c.ShortYear, "and such years are taken to be from 1950 to 2049")
+			if c.Currency != 0 {
+				say(c.Name+" currency", "column %s is in %c, which is left out", c.Name, c.Currency)
+			}
+		}
+	}
+}
