@@ -163,21 +163,3 @@ func Text(value gjson.Result) string {
 func Widen(old change.Type, number string) change.Type {
 	return measure(gjson.Result{Type: gjson.Number, Raw: number}).widen(old)
 }
-
-// Respelled names a column that has become text since the table was known, and
-// whose earlier values a warehouse would not spell as the source does. It is
-// blank if there is none.
-func Respelled(known []change.Table, table change.Table) string {
-	for _, t := range known {
-		if t.Name != table.Name {
-			continue
-		}
-		for _, old := range t.Columns {
-			i, kind := change.IndexOf(table.Columns, old.Name), old.Type.Kind
-			if i >= 0 && table.Columns[i].Type.Kind == change.Text && (kind == change.Decimal || kind == change.Timestamp || kind == change.TimestampTZ) {
-				return old.Name
-			}
-		}
-	}
-	return ""
-}

@@ -1,0 +1,182 @@
+package rest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/flatten"
+	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/webapi"
+)
+
+const (
+	// placeholder is the ID of a table that has never had a record. Its columns
+	// are a guess, and bind no later run.
+	placeholder = "empty"
+	// mostColumns is about what warehouses allow.
+	mostColumns = 1500
+)
+
+// fetch is one reading of all pages of a resource.
+type fetch struct {
+	*resource
+	// ask is the root's.
+	ask source.Ask
+	// from is nil if the server was asked for every record.
+	from *bookmark
+	// err says why there are no records.
+	err      error
+	warnings []string
+
+	spool  *webapi.Spool
+	survey *flatten.Survey
+	key    []string
+	// superseded has the numbers of the records whose key comes again.
+	superseded map[int]bool
+	// shifted says that a record has changed and moved to a later page, so that
+	// another may have slipped between two pages.
+	shifted bool
+	// reached is the greatest cursor, capped; nil if no record has one.
+	reached    *position
+	lackCursor bool
+
+	// reader is the snapshot that has it. If that found a table overtaken, the
+	// next may have it too.
+	reader    *snapshot
+	overtaken bool
+	users     atomic.Int32
+}
+
+func newFetch(ctx context.Context, r *resource, m memory, from *bookmark) *fetch {
+	f := &fetch{resource: r, ask: m.ask(r.name), survey: flatten.NewSurvey(r.name, flatten.Options{KeepArrays: r.KeepArrays, Keep: r.KeepJSON})}
+	if from != nil && !from.Unfiltered && r.cursorFor(f.ask).Param != "" {
+		f.from = from
+	}
+	f.users.Add(1)
+	if f.spool, f.err = webapi.NewSpool(); f.err == nil {
+		f.err = f.run(ctx, m)
+	}
+	return f
+}
+
+func (f *fetch) run(ctx context.Context, m memory) error {
+	p := &pager{resource: f.resource, partial: f.from != nil}
+	if f.from != nil {
+		p.fixed = append(p.fixed, f.cursorParam(f.from))
+	}
+	err := p.run(ctx, func(page int, record string) error {
+		if err := f.survey.Add(record); err != nil {
+			return err
+		}
+		return f.spool.Add(page, record)
+	})
+	if err != nil {
+		return err
+	}
+	f.warnings = p.warnings
+	if err := f.spool.Finish(); err != nil {
+		return err
+	}
+	f.settleFlag(m)
+	if err := f.settleKey(ctx, m); err != nil {
+		return err
+	}
+	l := f.layout(m)
+	for _, t := range l.Tables {
+		if len(t.Columns) > mostColumns {
+			return fmt.Errorf("%s would have %d columns, such as %s; list the field whose keys are data under keepJson", t.Name, len(t.Columns), t.Columns[mostColumns].Name)
+		}
+	}
+	return f.settleCursor(ctx, m, p.began)
+}
+
+// recall is the family without a placeholder.
+func (f *fetch) recall(m memory) []change.Table {
+	return slices.DeleteFunc(f.family(m), func(t change.Table) bool { return t.ID == placeholder })
+}
+
+func (f *fetch) layout(m memory) *flatten.Layout {
+	known := f.recall(m)
+	l := f.survey.Layout(known, f.key, f.cursorFor(f.ask).Field, f.ask.DeletedFlag)
+	root := &l.Tables[0]
+	if root.Rows, root.Bytes = int64(f.spool.Count), f.spool.Size; f.spool.Count == 0 && len(known) == 0 {
+		root.ID = placeholder
+	}
+	return l
+}
+
+// columns names those that the records or the replica have.
+func (f *fetch) columns(m memory) []string {
+	return change.Names(f.survey.Layout(f.recall(m), nil).Tables[0].Columns)
+}
+
+// settleFlag lets the field be missing, as some APIs give it only to deleted records.
+func (f *fetch) settleFlag(m memory) {
+	flag, columns := f.ask.DeletedFlag, f.columns(m)
+	if flag == "" || f.spool.Count == 0 || slices.Contains(columns, flag) {
+		return
+	}
+	if i := slices.IndexFunc(columns, func(c string) bool { return strings.EqualFold(c, flag) }); i >= 0 {
+		f.ask.DeletedFlag = columns[i]
+	} else {
+		f.warnings = append(f.warnings, "no record has the field "+flag+" yet, which deletedFlag names")
+	}
+}
+
+func (f *fetch) lacks(m memory, column string) error {
+	columns := f.columns(m)
+	if slices.Contains(columns, column) {
+		return nil
+	}
+	return fault.Usagef("no record has the field %s%s", column, fault.Suggest(column, columns))
+}
+
+func (f *fetch) settleCursor(ctx context.Context, m memory, began time.Time) error {
+	field := f.cursorFor(f.ask).Field
+	if field == "" || !isIncremental(f.ask) || f.spool.Count == 0 {
+		return nil
+	}
+	if err := f.lacks(m, field); err != nil {
+		return fmt.Errorf("cursor: %w", err)
+	}
+	l := f.layout(m)
+	err := f.spool.Each(ctx, func(_, _ int, record string) error {
+		at, err := f.positionOf(l, record)
+		switch {
+		case err != nil:
+			return err
+		case at == nil:
+			f.lackCursor = true
+		case f.reached != nil && at.isTime() != f.reached.isTime():
+			return fmt.Errorf("the cursor %s has both times and numbers; choose another", field)
+		case f.reached == nil || at.compare(*f.reached) > 0:
+			f.reached = at
+		}
+		return nil
+	})
+	// What changes while the pages are read is no older than their start, and a
+	// time in the future must not hide the present.
+	if f.reached != nil && f.reached.isTime() && f.reached.Time.After(began) {
+		f.reached.Time = began
+	}
+	if f.lackCursor && f.cursorFor(f.ask).Param != "" {
+		f.warnings = append(f.warnings, "some records have no "+field+", and the API may leave such out when asked for new ones, so each run fetches all")
+	}
+	return err
+}
+
+func (f *fetch) covers(b *bookmark) bool {
+	return f.from == nil || b != nil && !b.Unfiltered && b.isTime() == f.from.isTime() && b.compare(f.from.position) >= 0
+}
+
+func (f *fetch) release() {
+	if f != nil && f.users.Add(-1) == 0 && f.spool != nil {
+		f.spool.Close()
+	}
+}
