@@ -48,6 +48,7 @@ linters:
             - github.com/millrace/millrace/internal/change$
             - github.com/millrace/millrace/internal/dialect$
             - github.com/millrace/millrace/internal/endpoint$
+            - github.com/millrace/millrace/internal/ranges$
             - github.com/millrace/millrace/internal/fault$
             - github.com/millrace/millrace/internal/sink$
             - github.com/millrace/millrace/internal/source$
@@ -71,6 +72,8 @@ linters:
             - "**/internal/warehouse/*/*.go"
             - "**/internal/changefile/*.go"
             - "**/internal/pgwire/*.go"
+            - "**/internal/flatten/*.go"
+            - "**/internal/webapi/*.go"
             - "!$test"
           deny:
             - pkg: github.com/millrace/millrace/internal/replicate

@@ -89,7 +89,18 @@ func (b *bench) close() error { return os.RemoveAll(b.dir) }
 func (b *bench) targets() string { return filepath.Join(b.dir, "targets") }
 
 // round measures every route once, from a new server and empty targets.
-func (b *bench) round(ctx context.Context, results results) (err error) {
+func (b *bench) round(ctx context.Context, results results) error {
+	return b.withServer(ctx, func() error {
+		for _, w := range workloads {
+			if err := b.measure(ctx, w, results); err != nil {
+				return fmt.Errorf("%s: %w", w.name, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (b *bench) withServer(ctx context.Context, work func() error) (err error) {
 	b.server, err = testserver.StartPostgres(testserver.PostgresOptions{Settings: map[string]string{
 		"shared_buffers": "2GB", "max_wal_size": "8GB", "autovacuum": "off", "fsync": "on",
 		"wal_retrieve_retry_interval": "50ms", // so that a subscription starts promptly
@@ -104,12 +115,7 @@ func (b *bench) round(ctx context.Context, results results) (err error) {
 	if b.serverVersion, err = b.value(ctx, source, "SHOW server_version"); err != nil {
 		return err
 	}
-	for _, w := range workloads {
-		if err := b.measure(ctx, w, results); err != nil {
-			return fmt.Errorf("%s: %w", w.name, err)
-		}
-	}
-	return nil
+	return work()
 }
 
 func (b *bench) measure(ctx context.Context, w workload, results results) error {

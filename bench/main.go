@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 )
 
@@ -22,7 +23,7 @@ func main() {
 	flag.IntVar(&o.rows, "rows", 2_000_000, "rows to copy, a multiple of 200; half as many changes follow")
 	flag.IntVar(&o.repeats, "repeats", 3, "rounds; the median time is reported")
 	flag.StringVar(&o.binary, "binary", "", "a millrace binary to measure, instead of building one")
-	flag.StringVar(&o.only, "only", "", "measure only `sync` or `jobs`")
+	flag.StringVar(&o.only, "only", "", "measure only `sync`, jobs or hash")
 	sqlOn := flag.String("duckdb", "", "only run the argument as SQL on this DuckDB file, as the baseline and the checks do")
 	flag.Parse()
 
@@ -30,7 +31,7 @@ func main() {
 	switch {
 	case *sqlOn != "":
 		err = plainDuckDB(*sqlOn, flag.Arg(0))
-	case o.rows <= 0 || o.rows%200 != 0 || o.rows%7919 == 0 || o.repeats < 1 || flag.NArg() > 0, o.only != "" && o.only != "sync" && o.only != "jobs":
+	case o.rows <= 0 || o.rows%200 != 0 || o.rows%7919 == 0 || o.repeats < 1 || flag.NArg() > 0, !slices.Contains([]string{"", "sync", "jobs", "hash"}, o.only):
 		flag.Usage()
 		os.Exit(2)
 	default:
@@ -50,6 +51,11 @@ func run(o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
+	if o.only == "" || o.only == "hash" {
+		if err := b.measureHash(ctx, os.Stdout); err != nil || o.only == "hash" {
+			return err
+		}
+	}
 	if o.only != "sync" {
 		if err := errors.Join(b.measureJobs(ctx, os.Stdout), b.measureTransformation(ctx, os.Stdout)); err != nil || o.only == "jobs" {
 			return err

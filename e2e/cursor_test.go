@@ -100,6 +100,30 @@ func TestCursorLosesNoTieNullOrRowBehindAFutureOne(t *testing.T) {
 	})
 }
 
+func TestMySQLCursorsOfEachType(t *testing.T) {
+	onBothServers(t, func(t *testing.T, options testserver.MySQLOptions) {
+		s := pollMySQL(t, options)
+		s.Settings["mode"], s.Settings["cursor"], s.Settings["overlap"] = "incremental", "c", 0
+		values := map[string][3]string{
+			"timestamp(3) NULL": {"'2024-01-01 10:00:00.001'", "'2024-01-01 10:00:00.002'", "NULL"},
+			"date":              {"'2024-01-01'", "'2024-01-02'", "'0000-00-00'"},
+			"bigint unsigned":   {"18446744073709551613", "18446744073709551614", "18446744073709551615"},
+		}
+		for declared, v := range values {
+			s.exec(fmt.Sprintf("CREATE TABLE t%[1]s (id int PRIMARY KEY, c %[2]s); INSERT INTO t%[1]s VALUES (1, %[3]s), (2, %[4]s)", declared[:4], declared, v[0], v[1]))
+		}
+		s.Sync()
+		for declared, v := range values {
+			s.exec(fmt.Sprintf("SET sql_mode = ''; INSERT INTO t%s VALUES (3, %s)", declared[:4], v[2]))
+		}
+		for name, r := range s.Run("sync").Require(0).Tables() {
+			if r.Emitted != 2 || r.Committed != 1 {
+				t.Errorf("%s: %+v", name, r)
+			}
+		}
+	})
+}
+
 func TestCursorWaitsForALateCommit(t *testing.T) {
 	onEachPolledServer(t, "incremental", func(_ *testing.T, s polledSync) {
 		s.create(stamped, "INSERT INTO t VALUES (1, 0, '2024-01-01 09:00:00')")

@@ -143,6 +143,8 @@ func TestAppendNeverChangesOrRepeatsARow(t *testing.T) {
 
 			s.Settings["exclude"] = []string{"luck"}
 			s.Run("sync").Require(1, "--overwrite")
+			s.Settings["mode"] = "full"
+			s.Run("sync").Require(2, "kept in mode append")
 			s.RequireRows(rows, "aaabbn", "abcd")
 		})
 	}
@@ -162,6 +164,7 @@ func TestKilledAppendNeverRepeatsARow(t *testing.T) {
 		sync.Stop(syscall.SIGKILL)
 	}
 	s.Sync()
+	s.RequireRows("SELECT sum(committed)::VARCHAR FROM _millrace.runs", fmt.Sprint(5000**kills))
 }
 
 func TestPollsKeepSecretsAndCountARejectOnce(t *testing.T) {

@@ -32,6 +32,7 @@ tables: {"*": {}, events: {mode: append}, prices: {mode: hash}}
 	sh.sqlite("shop.db", `INSERT INTO spelt VALUES (3, '2024-01-01 06:00-05:00', ''), (4, 'today', '0'); UPDATE spelt SET gone = 'Y' WHERE id = 2;
 INSERT INTO counted VALUES (4, 1700008900); INSERT INTO events VALUES (3); DELETE FROM prices WHERE rowid = 1; INSERT INTO prices VALUES (NULL)`)
 	sync("[{main.counted incremental live 3 1 0} {main.events append live 2 1 0} {main.prices hash live 3 2 0} {main.spelt incremental live 3 3 0}]")
+	sh.expectRows("2,2,0\n3,3,0", "SELECT emitted, committed, rejected FROM _millrace.runs WHERE table_name = 'main.spelt' ORDER BY started_at")
 	sh.expectRows("1\n3\n4", "SELECT id FROM spelt ORDER BY id")
 }
 

@@ -88,6 +88,12 @@ func (a *attempt) start(ctx context.Context, discovered []change.Table) (err err
 		return err
 	}
 	e.state = a.state
+	if !a.state.RunBegan.Equal(a.began) { // the last run may have been stopped or killed
+		if err := a.writer.RecordRun(ctx, a.state); err != nil {
+			return err
+		}
+		a.state.RunBegan = a.began
+	}
 	a.loadTables()
 	a.position = change.Commit{Checkpoint: a.state.Checkpoint, Time: a.state.AsOf}
 	if a.usesLog() {
@@ -235,6 +241,9 @@ func (a *attempt) settle(ctx context.Context) (done bool, err error) {
 	}
 	if a.Follow || a.stream != nil || a.round != nil {
 		return false, nil
+	}
+	if err := a.writer.RecordRun(ctx, a.state); err != nil {
+		return false, err
 	}
 	return true, a.commit(ctx)
 }

@@ -18,7 +18,7 @@ const (
 	leastRangeRows = 64
 	// mostSpans keeps the condition that reads the changed ranges cheap.
 	mostSpans = 256
-	// lopsided is how many times its share a range may hold before all are cut anew.
+	// lopsided is how many times fuller than the fullest a range may grow before all are cut anew.
 	lopsided = 4
 )
 
@@ -30,6 +30,8 @@ type rangeSums struct {
 	Of     string       `json:"of"`
 	Bounds []string     `json:"bounds,omitempty"`
 	Sums   []ranges.Sum `json:"sums"`
+	// Fullest is the most rows that a range had when they were cut. Equal values cannot be parted.
+	Fullest int64 `json:"fullest,omitempty"`
 }
 
 // changedRanges gives the rows that may differ from those at a bookmark, or nil for all, and the next bookmark.
@@ -40,7 +42,7 @@ func changedRanges(ctx context.Context, summer source.Summer, t change.Table, by
 	known := json.Unmarshal([]byte(bookmark), &last) == nil && last.Version == next.Version && last.Of == next.Of && len(last.Sums) == len(last.Bounds)+1
 	rows := t.Rows
 	if known {
-		next.Bounds = last.Bounds
+		next.Bounds, next.Fullest = last.Bounds, last.Fullest
 		if next.Sums, err = summer.Sums(ctx, t, by, next.Bounds); err != nil {
 			return nil, "", err
 		}
@@ -49,7 +51,8 @@ func changedRanges(ctx context.Context, summer source.Summer, t change.Table, by
 			changed[i] = next.Sums[i] != last.Sums[i]
 		}
 		set, rows = &ranges.Set{Column: by, Spans: ranges.Between(next.Bounds, changed, mostSpans)}, totalRows(next.Sums)
-		if isBalanced(next.Sums) {
+		// New rows gather in the last range, until all are cut anew.
+		if fullest(next.Sums) <= lopsided*max(leastRangeRows, next.Fullest) {
 			return set, encodeBookmark(next), nil
 		}
 	}
@@ -69,6 +72,7 @@ func changedRanges(ctx context.Context, summer source.Summer, t change.Table, by
 		return v.States[0] != change.Value
 	})
 	next.Sums, err = summer.Sums(ctx, t, by, next.Bounds)
+	next.Fullest = fullest(next.Sums)
 	return set, encodeBookmark(next), err
 }
 
@@ -79,8 +83,9 @@ func totalRows(sums []ranges.Sum) (rows int64) {
 	return rows
 }
 
-// isBalanced is false once rows have gathered in one range, as new ones do in the last.
-func isBalanced(sums []ranges.Sum) bool {
-	share := max(leastRangeRows, totalRows(sums)/mostRanges)
-	return !slices.ContainsFunc(sums, func(s ranges.Sum) bool { return s.Rows > lopsided*share })
+func fullest(sums []ranges.Sum) (rows int64) {
+	for _, s := range sums {
+		rows = max(rows, s.Rows)
+	}
+	return rows
 }

@@ -127,6 +127,9 @@ func (a *attempt) configure(t *table) error {
 		a.recopy(t, "its policy for unfit values has changed")
 	}
 	t.method, t.Unfit = a.ends.methodOf(t.seen, t.options), t.options.Unfit
+	if t.Published && t.Mode == string(Append) && t.method.mode != Append && !a.Overwrite {
+		return fault.Usagef("table %s is kept in mode append, and mode %s would lose the rows that only it has; set mode append, or pass --overwrite", t.Target, t.method.mode)
+	}
 	if m := t.method; m.findsBy != t.Cursor && m.note != "" && !m.fellBack {
 		a.notice("%s: %s", t.name(), m.note)
 	}
@@ -187,7 +190,7 @@ func (a *attempt) place(ctx context.Context) error {
 	}
 	err := a.ends.place(ctx, slices.Concat(placed, fresh), a.Overwrite)
 	for _, t := range fresh {
-		if t.Target.Table != "" && t.Target != t.Wanted {
+		if t.Target.Table != "" && (t.Target.Table != t.Wanted.Table || t.Wanted.Schema != "" && t.Target != t.Wanted) {
 			a.notice("%s goes to %s, since the warehouse cannot give it the name %s", t.Source.Name, t.Target, t.Wanted)
 		}
 	}

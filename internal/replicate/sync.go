@@ -65,6 +65,7 @@ const (
 type run struct {
 	*Sync
 	RunOptions
+	began time.Time
 	// resyncing says that a person has asked for copies, from whichever server.
 	resyncing bool
 	// reader is the sync as of its last commit, for the watch on retained log.
@@ -102,7 +103,7 @@ func (s *Sync) Run(ctx context.Context, options RunOptions) (*Result, error) {
 
 func (s *Sync) newRun(options RunOptions) *run {
 	return &run{
-		Sync: s, RunOptions: options, committed: map[change.Name]TableResult{},
+		Sync: s, RunOptions: options, began: time.Now().UTC().Truncate(time.Microsecond), committed: map[change.Name]TableResult{},
 		failures: map[change.Name]failure{}, recopied: map[change.Name]string{},
 	}
 }
@@ -160,7 +161,7 @@ func (r *run) result(err error) (*Result, error) {
 	var failed []string
 	for _, name := range slices.SortedFunc(maps.Keys(r.committed), compareNames) {
 		t, before := r.committed[name], r.baseline[name]
-		t.Counts = sink.Counts{Emitted: t.Emitted - before.Emitted, Committed: t.Committed - before.Committed, Rejected: t.Rejected - before.Rejected}
+		t.Counts = t.Since(before)
 		if reason := r.recopied[name]; reason != "" && (t.Message == "" || t.Status == sink.Live && t.Mode != CDC) {
 			t.Message = strings.TrimSuffix("copied again: "+reason+"; "+t.Message, "; ")
 		}

@@ -79,6 +79,8 @@ type Writer interface {
 	Requests(ctx context.Context) ([]Request, error)
 	// Record notes a schema change.
 	Record(c SchemaChange)
+	// RecordRun notes for the run at RunBegan what each table has counted since it was last called.
+	RecordRun(ctx context.Context, state *State) error
 	// Commit makes all of the above durable together with the state.
 	Commit(ctx context.Context, state *State) error
 	// Forget removes the sync's checkpoint and id, and commits. Its tables stay.

@@ -17,6 +17,8 @@ type State struct {
 	AsOf time.Time `json:"asOf,omitzero"`
 	// CommittedAt is our clock at the last commit.
 	CommittedAt time.Time `json:"committedAt,omitzero"`
+	// RunBegan is when the last run began.
+	RunBegan time.Time `json:"runBegan,omitzero"`
 	// Selection is the table patterns of the last run. A table that they
 	// match and Tables lacks is new in the source, not in the settings.
 	Selection []string `json:"selection,omitempty"`
@@ -105,6 +107,8 @@ type Table struct {
 	CopiedAt time.Time `json:"copiedAt,omitzero"`
 	FailedAt time.Time `json:"failedAt,omitzero"`
 	Counts   Counts    `json:"-"`
+	// Recorded is the part of Counts that has been put down to runs.
+	Recorded Counts `json:"recorded,omitzero"`
 }
 
 // MarkStale says that the table needs a new copy, and why.
@@ -152,6 +156,11 @@ type Counts struct {
 	Committed int64 `json:"committed"`
 	// Rejected is the values set aside as unfit.
 	Rejected int64 `json:"rejected"`
+}
+
+// Since is what has been counted after earlier totals.
+func (c Counts) Since(before Counts) Counts {
+	return Counts{Emitted: c.Emitted - before.Emitted, Committed: c.Committed - before.Committed, Rejected: c.Rejected - before.Rejected}
 }
 
 // SchemaChange is one change of the source's schema that a sync has seen.

@@ -15,6 +15,8 @@ const (
 	booksSchema = "_millrace"
 	// booksVersion rises, with a migration, when a book changes.
 	booksVersion = 1
+
+	instantLayout = "2006-01-02 15:04:05.999999"
 )
 
 var (
@@ -36,6 +38,7 @@ var (
 	// A copy's rejects wait here, with its shadow's name for the sync's.
 	pendingRejectsBook = book("pending_rejects", rejectsBook.columns)
 	requestsBook       = book("requests", columnsOf(textType, "sync", "source_schema", "source_table"), columnsOf(boolType, "adopt"))
+	runsBook           = book("runs", columnsOf(textType, "sync", "table_name"), columnsOf(instantType, "started_at"), columnsOf(countType, "emitted", "committed", "rejected"))
 	schemaChangesBook  = book("schema_changes",
 		columnsOf(textType, "sync", "table_name", "column_name", "kind", "detail"), columnsOf(boolType, "adopted"), columnsOf(instantType, "seen_at"))
 )
@@ -85,7 +88,7 @@ func (db session) createBooks(ctx context.Context) error {
 	if err := db.createSchema(ctx, booksSchema); err != nil {
 		return err
 	}
-	for _, b := range []relation{formatBook, syncsBook, tablesBook, rejectsBook, pendingRejectsBook, requestsBook, schemaChangesBook} {
+	for _, b := range []relation{formatBook, syncsBook, tablesBook, rejectsBook, pendingRejectsBook, requestsBook, runsBook, schemaChangesBook} {
 		if err := db.create(ctx, b); err != nil {
 			return err
 		}

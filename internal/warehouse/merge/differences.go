@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/ranges"
@@ -73,10 +72,10 @@ func (d *differ) current() string {
 	return "(SELECT t.* FROM " + d.currentRows(d.layout) + ") t"
 }
 
-// has is the condition that a copy has a row s which agrees with row t in some columns, and meets more conditions.
-func (d *differ) has(c sink.Copy, columns []change.Column, more ...string) string {
+// has is the condition that a copy has a row s which agrees with row t in some columns.
+func (d *differ) has(c sink.Copy, columns []change.Column) string {
 	same := join(columns, " AND ", func(_ int, c change.Column) string { return "t." + d.d.Quote(c.Name) + " = s." + d.d.Quote(c.Name) })
-	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s s WHERE %s)", d.table(shadowOf(c).relation), strings.Join(append(more, same), " AND "))
+	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s s WHERE %s)", d.table(shadowOf(c).relation), same)
 }
 
 func (d *differ) gone() string {

@@ -93,7 +93,7 @@ func (s *Sink) Place(ctx context.Context, sync string, tables []*sink.Table, ove
 
 func (db session) freeTable(wanted change.Name, taken map[change.Name]bool) change.Name {
 	// A source may itself be a replica, or use a name that the warehouse keeps.
-	schema := freeName(db.d, wanted.Schema, func(name string) bool {
+	schema := freeName(db.d, cmp.Or(wanted.Schema, db.d.DefaultSchema), func(name string) bool {
 		return slices.Contains([]string{booksSchema, "information_schema", "pg_catalog"}, db.d.Fold(name))
 	})
 	table := freeName(db.d, wanted.Table, func(name string) bool { return taken[db.fold(change.Name{Schema: schema, Table: name})] })

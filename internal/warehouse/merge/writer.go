@@ -235,7 +235,7 @@ func (w *writer) Requests(ctx context.Context) ([]sink.Request, error) {
 }
 
 func (w *writer) Record(c sink.SchemaChange) {
-	addTexts(w.changes, w.sync, c.Table, c.Column, c.Kind, c.Detail, strconv.FormatBool(c.Adopted), c.SeenAt.UTC().Format("2006-01-02 15:04:05.999999"))
+	addTexts(w.changes, w.sync, c.Table, c.Column, c.Kind, c.Detail, strconv.FormatBool(c.Adopted), c.SeenAt.UTC().Format(instantLayout))
 }
 
 func (w *writer) Commit(ctx context.Context, state *sink.State) error {
@@ -261,7 +261,7 @@ func (w *writer) Commit(ctx context.Context, state *sink.State) error {
 // Forget keeps the tables' records and the epoch, so that a sync of the same
 // name can take the tables up again with all that they have kept.
 func (w *writer) Forget(ctx context.Context) error {
-	forgotten := &sink.State{Epoch: w.state.Epoch, Tables: slices.Clone(w.state.Tables)}
+	forgotten := &sink.State{Epoch: w.state.Epoch, RunBegan: w.state.RunBegan, Tables: slices.Clone(w.state.Tables)}
 	for _, t := range forgotten.Tables {
 		t.Status, t.Message, t.Coverage = sink.Dropped, "the sync was dropped", ""
 	}
