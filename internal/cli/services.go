@@ -25,6 +25,7 @@ func (a *app) services(env *project.Environment) orchestrate.Services {
 			}
 			return open(ctx, at)
 		},
+		API:       env.APIResource,
 		Warehouse: env.Warehouse,
 		Mail:      env.Mail,
 		Cloud:     a.catalog.cloudClient(env),

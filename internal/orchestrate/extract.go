@@ -41,7 +41,7 @@ func (t *transformation) extract(ctx context.Context, e transform.Extract) ([]ch
 			table.Columns = wanted
 		}
 		return table.Columns, func(ctx context.Context, emit func(change.Rows) error) error {
-			return readTable(ctx, from, table, emit)
+			return ReadTable(ctx, from, table, emit)
 		}, err
 	}
 	querier, ok := from.(source.Querier)
@@ -100,7 +100,8 @@ func FindTable(ctx context.Context, from source.Source, at endpoint.Endpoint, wa
 	return tables[0], nil
 }
 
-func readTable(ctx context.Context, from source.Source, table change.Table, emit func(change.Rows) error) (err error) {
+// ReadTable reads the table.Columns of all rows, as of one moment.
+func ReadTable(ctx context.Context, from source.Source, table change.Table, emit func(change.Rows) error) (err error) {
 	snapshot, err := from.Snapshot(ctx, 1)
 	if err != nil {
 		return err

@@ -16,6 +16,8 @@ type Services struct {
 	Secret  func(name string) (string, error)
 	// Connection resolves a connection's name, or a URL.
 	Connection func(nameOrURL string) (endpoint.Endpoint, error)
+	// API describes one resource of a profile, in the endpoint's webapi.Settings.
+	API func(profile, resource string, pathParams map[string]string) (endpoint.Endpoint, error)
 	// Source connects to an operational database.
 	Source source.Opener
 	// Warehouse says where the run's warehouse is.

@@ -39,6 +39,8 @@ type pager struct {
 	// fixed go with each page. Partial says that they leave records out.
 	fixed   []param
 	partial bool
+	// whole, if set, is given each page.
+	whole func(*page) error
 
 	began     time.Time
 	warnings  []string
@@ -64,6 +66,11 @@ func (p *pager) run(ctx context.Context, take func(page int, record string) erro
 		}
 		if p.pages++; first == nil {
 			first, p.began = pg, pg.Began
+		}
+		if p.whole != nil {
+			if err := p.whole(pg); err != nil {
+				return err
+			}
 		}
 		for _, record := range pg.records {
 			if err := take(p.pages, record.Raw); err != nil {

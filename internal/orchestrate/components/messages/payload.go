@@ -10,8 +10,8 @@ import (
 	"github.com/millrace/millrace/internal/expr"
 )
 
-// expandPayload fills in a template so that no value can change its structure.
-func expandPayload(x *expr.Expansion, template, contentType string) (string, error) {
+// ExpandPayload fills in a template so that no value can change its structure.
+func ExpandPayload(x *expr.Expansion, template, contentType string) (string, error) {
 	contentType = strings.ToLower(contentType)
 	switch {
 	case x.Raw():

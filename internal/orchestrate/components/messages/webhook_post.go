@@ -72,7 +72,7 @@ func readRequest(s *orchestrate.Step) (request webhook.Request, err error) {
 		}
 		return request, nil
 	}
-	if request.Body, err = expandPayload(s.Expansion, s.Text("payload"), request.Header.Get("Content-Type")); err != nil {
+	if request.Body, err = ExpandPayload(s.Expansion, s.Text("payload"), request.Header.Get("Content-Type")); err != nil {
 		return request, s.Errorf("payload", "%v", err)
 	}
 	return request, nil

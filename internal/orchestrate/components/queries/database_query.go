@@ -49,6 +49,6 @@ var rdsQuery = databaseComponent(job.Spec{
 func readDatabaseQuery(s *orchestrate.Step) databaseLoad {
 	return databaseLoad{
 		address:   address{login: s.Params, route: s.Params, key: connectionURLField.Key, place: s.Text(connectionURLField.Key)},
-		selection: selection{s.Params}, schema: s.Text("dataSchema"), target: flatTarget(s),
+		selection: selection{Params: s.Params}, schema: s.Text("dataSchema"), target: flatTarget(s),
 	}
 }

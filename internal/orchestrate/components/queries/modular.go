@@ -30,10 +30,10 @@ func modularFields(inputID string, input []job.Field) []job.Field {
 	}
 }
 
-// connectionBlock has the given fields as its overrides.
-func connectionBlock(overrides ...job.Field) job.Field {
+// connectionBlock says how an input connects. The key of its reference is referenceKey.
+func connectionBlock(reference job.Field, overrides ...job.Field) job.Field {
 	return job.Field{Key: "connection", Aliases: []string{"connectionRef"}, Type: job.Block, Help: "How to connect.", Cells: []job.Field{
-		{Key: referenceKey, Help: "The name of a connection in `millrace.yaml`."},
+		reference,
 		{Key: "overrides", Type: job.Block, Help: "The step's own settings.", Cells: overrides},
 	}}
 }

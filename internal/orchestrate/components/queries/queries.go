@@ -20,7 +20,7 @@ import (
 
 // All lists the components, in the order of the reference page.
 func All() []orchestrate.Component {
-	return []orchestrate.Component{databaseQuery, rdsQuery, postgresInput, mysqlInput, mariadbInput}
+	return []orchestrate.Component{databaseQuery, rdsQuery, postgresInput, mysqlInput, mariadbInput, excelQuery, salesforceQuery, apiExtract}
 }
 
 const seeQueries = " See [Queries](queries.md)."

@@ -42,7 +42,11 @@ func selectionFields(modeKey, dataSource string) []job.Field {
 }
 
 // selection is the parameters of selectionFields.
-type selection struct{ job.Params }
+type selection struct {
+	job.Params
+	// brackets marks the SQL of the vendor's own drivers, in which [a b] is a name.
+	brackets bool
+}
 
 // isAdvanced needs no look at the mode, which hides the other one's fields.
 func (sel selection) isAdvanced() bool { return sel.Has("sqlQuery") && !sel.Has("dataSource") }
@@ -62,7 +66,11 @@ func (sel selection) check(s *orchestrate.Step, lexicon sqltext.Lexicon) error {
 
 // written is the query of Advanced mode.
 func (sel selection) written(s *orchestrate.Step, lexicon sqltext.Lexicon) (string, error) {
-	query, err := orchestrate.SourceQuery(s.Expansion, lexicon, sel.Text("sqlQuery"))
+	query := sel.Text("sqlQuery")
+	if sel.brackets {
+		query = withoutBrackets(query)
+	}
+	query, err := orchestrate.SourceQuery(s.Expansion, lexicon, query)
 	if err != nil {
 		return "", sel.Errorf("sqlQuery", "%v", err)
 	}

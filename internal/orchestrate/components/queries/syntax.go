@@ -2,6 +2,7 @@ package queries
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -76,6 +77,23 @@ func standardized(lexicon sqltext.Lexicon, query string) string {
 	return out.String()
 }
 
+// quotedText matches names in brackets or backticks, and whatever else may hold such a character.
+var quotedText = regexp.MustCompile(`(?s)\$\{[^}]*\}|'(\$\{[^}]*\}|[^'])*'|"(\$\{[^}]*\}|[^"])*"|--[^\n]*|/\*.*?\*/|\[(\$\{[^}]*\}|[^\]])*\]|` + "`[^`]*`")
+
+// withoutBrackets puts such names in double quotes. It comes before ${...} is
+// expanded, so that a value inside one is escaped.
+func withoutBrackets(written string) string {
+	return quotedText.ReplaceAllStringFunc(written, func(text string) string {
+		if text[0] != '[' && text[0] != '`' {
+			return text
+		}
+		if name := text[1 : len(text)-1]; strings.Contains(name, "${") {
+			return `"` + name + `"`
+		}
+		return sqlOf(sqltext.Standard).name(text[1 : len(text)-1])
+	})
+}
+
 // unquoted gives the contents of a quoted name or a standard string, and any other token as it is.
 func unquoted(token sqltext.Token) string {
 	if token.Kind != sqltext.Name && token.Kind != sqltext.String || token.Open {
@@ -83,4 +101,32 @@ func unquoted(token sqltext.Token) string {
 	}
 	quote := token.Text[:1]
 	return strings.ReplaceAll(token.Text[1:len(token.Text)-1], quote+quote, quote)
+}
+
+// tokens are those of a query, without its spaces and comments.
+type tokens []spacedToken
+
+type spacedToken struct {
+	sqltext.Token
+	// spaced says that a space or a comment came before it.
+	spaced bool
+}
+
+func tokenize(query string) (all tokens) {
+	spaced := false
+	for token := range sqltext.Tokens(query) {
+		if token.Kind >= sqltext.Word {
+			all = append(all, spacedToken{token, spaced})
+		}
+		spaced = token.Kind < sqltext.Word
+	}
+	return all
+}
+
+// at gives a blank token beyond either end.
+func (all tokens) at(i int) sqltext.Token {
+	if i < 0 || i >= len(all) {
+		return sqltext.Token{}
+	}
+	return all[i].Token
 }
