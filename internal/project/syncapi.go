@@ -80,15 +80,20 @@ type apiReader struct {
 	secrets []secret.Value
 }
 
-// withAPI gives an endpoint the settings of an api block, if there is one.
+// withAPI gives a REST endpoint the settings of the api block, which may be absent.
 func (r *syncReader) withAPI(from endpoint.Endpoint, block yamlfile.Located[apiKeys]) endpoint.Endpoint {
-	if block.Line == 0 {
+	if from.Scheme != "http" && from.Scheme != "https" {
+		if block.Line > 0 {
+			r.fail(block.Line, "api", " describes a REST API, so from must be its URL, such as https://HOST/v1")
+		}
 		return from
 	}
-	if from.Scheme != "http" && from.Scheme != "https" {
-		r.fail(block.Line, "api", " describes a REST API, so from must be its URL, such as https://HOST/v1")
-	}
 	a, keys := &apiReader{syncReader: r}, block.Value
+	for _, values := range from.URL.Query() { // its secrets are in it already
+		if r.env.Secrets.Redact(values[0]) != values[0] {
+			a.secrets = append(a.secrets, secret.NewValue(values[0]))
+		}
+	}
 	settings := webapi.Settings{Auth: a.auth(keys.Auth), Headers: a.pairs(keys.Headers), Params: a.pairs(keys.Params), Paging: a.paging(keys.Paging)}
 	a.check(block.Line, "headers", webapi.CheckHeaders(settings.Headers))
 	for _, entry := range keys.Resources {

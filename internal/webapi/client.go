@@ -89,6 +89,11 @@ func (c *Client) Conceal(credentials ...string) {
 	}
 }
 
+// Conceals reports whether a text holds one of them.
+func (c *Client) Conceals(text string) bool {
+	return c.secrets.Redact(text) != new(secret.Redactor).Redact(text)
+}
+
 // Redact masks what was concealed.
 func (c *Client) Redact(text string) string { return c.secrets.Redact(text) }
 

@@ -8,8 +8,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/millrace/millrace/internal/secret"
 )
 
 // This file decides what a request may carry, by where it goes.
@@ -48,9 +46,8 @@ func (c *Client) address(r Request, token string) (*url.URL, http.Header, error)
 
 // disarm takes out of a link the credentials that a server has copied into it.
 func (c *Client) disarm(to *url.URL, r Request) error {
-	hasSecret := func(text string) bool { return c.Redact(text) != new(secret.Redactor).Redact(text) }
-	dropParams(to, func(name, value string) bool { return c.Query.Has(name) || hasSecret(value) })
-	if r.Body != nil || hasSecret(to.Path) {
+	dropParams(to, func(name, value string) bool { return c.Query.Has(name) || c.Conceals(value) })
+	if r.Body != nil || c.Conceals(to.Path) {
 		return fmt.Errorf("%s points to %s, and a request that may hold credentials is not sent on to another host; if that is the API's address, name it in the URL",
 			c.Home.Host, to.Scheme+"://"+to.Host)
 	}

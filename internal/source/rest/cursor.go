@@ -119,11 +119,12 @@ func (f *fetch) lowerBound(b *bookmark) position {
 		overlap = *f.ask.Overlap
 	}
 	bound.Time = bound.Time.Add(-overlap)
-	// Around a change of the clocks, a local time may stand for two instants.
+	// Around a change of the clocks, a local time may stand for two instants, both
+	// where we read it and where the server does.
 	const nearby = 3 * time.Hour
 	_, before := bound.Time.Add(-nearby).In(zoneOf(f.ask)).Zone()
 	_, after := b.Time.Add(nearby).In(zoneOf(f.ask)).Zone()
-	bound.Time = bound.Time.Add(-(time.Duration(before-after) * time.Second).Abs())
+	bound.Time = bound.Time.Add(-2 * (time.Duration(before-after) * time.Second).Abs())
 	if bound.Layout == time.DateOnly { // a bookmark that the clock has capped lies within its day
 		year, month, day := bound.Time.In(zoneOf(f.ask)).Date()
 		bound.Time = time.Date(year, month, day, 0, 0, 0, 0, zoneOf(f.ask))

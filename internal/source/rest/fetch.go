@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// placeholder is the ID of a table that has never had a record. Its columns
-	// are a guess, and bind no later run.
+	// placeholder is the ID of a table that has never had a record. It has only
+	// its key, which is a guess and binds no later run.
 	placeholder = "empty"
 	// mostColumns is about what warehouses allow.
 	mostColumns = 1500
@@ -103,11 +103,17 @@ func (f *fetch) recall(m memory) []change.Table {
 
 func (f *fetch) layout(m memory) *flatten.Layout {
 	known := f.recall(m)
-	l := f.survey.Layout(known, f.key, f.cursorFor(f.ask).Field, f.ask.DeletedFlag)
-	root := &l.Tables[0]
-	if root.Rows, root.Bytes = int64(f.spool.Count), f.spool.Size; f.spool.Count == 0 && len(known) == 0 {
+	if f.spool.Count == 0 && len(known) == 0 {
+		l := f.survey.Layout(nil, f.key)
+		root := &l.Tables[0]
 		root.ID = placeholder
+		for i := range root.Columns {
+			root.Columns[i].Type.Kind = change.Int64 // which can yet widen to text
+		}
+		return l
 	}
+	l := f.survey.Layout(known, f.key, f.ask.DeletedFlag)
+	l.Tables[0].Rows, l.Tables[0].Bytes = int64(f.spool.Count), f.spool.Size
 	return l
 }
 

@@ -141,6 +141,11 @@ func (p *pager) isPastTheEnd(err error, last, pg *page) bool {
 func (p *pager) requestFor(s step) (webapi.Request, error) {
 	request, at := p.request, *cmp.Or(s.link, p.request.URL)
 	request.URL = &at
+	for _, c := range p.credentials { // the client takes them out again if the link leads elsewhere
+		if !at.Query().Has(c.name) {
+			webapi.SetParam(&at, c.name, c.value)
+		}
+	}
 	for _, param := range append([]param{s.param}, p.fixed...) {
 		var err error
 		switch {

@@ -53,7 +53,7 @@ func (p *pager) after(pg *page) (*step, error) {
 		return next, err
 	}
 	switch sign := p.signOfMore(pg, p.isAuto()); {
-	case sign == "" || paging.More == "" && len(pg.records) == 0:
+	case sign == "" || paging.More == "" && len(pg.records) == 0 && (p.pages > 1 || p.partial):
 		return nil, nil
 	case p.isAuto():
 		return nil, fault.Usagef("%s has more records than the %d read (%s), and no link to them; describe its paging under api in a sync file", p.client.Show(pg.URL), p.count, sign)

@@ -20,6 +20,8 @@ type resource struct {
 	client *webapi.Client
 	// request has neither the page nor the cursor yet.
 	request webapi.Request
+	// credentials are those in its query, which a link may lack.
+	credentials []param
 
 	mu sync.Mutex
 	// latest is nil before the first fetch.

@@ -83,7 +83,7 @@ func tableNameOf(u *url.URL) string {
 }
 
 // credentialName tells a credential that is written out among other parameters or headers.
-var credentialName = regexp.MustCompile(`(?i)(^|api|access|[_.-])key$|token|secret|password|^auth(orization)?$|^sig(nature)?$|^appid$|^cookie$`)
+var credentialName = regexp.MustCompile(`(?i)(^|(api|access|app|auth|private|subscription)[_-]?)(key|token)$|secret|password|^(auth|authorization|sig|signature|appid|cookie)$`)
 
 func newClient(base *url.URL, settings webapi.Settings) *webapi.Client {
 	client := &webapi.Client{Home: base, Header: http.Header{}, Query: url.Values{}}
@@ -141,6 +141,11 @@ func newResource(client *webapi.Client, settings webapi.Settings, described weba
 			if credentialName.MatchString(name) {
 				client.Conceal(values...)
 			}
+		}
+	}
+	for name, values := range at.Query() {
+		if client.Conceals(values[0]) {
+			r.credentials = append(r.credentials, param{name: name, value: values[0]})
 		}
 	}
 	if r.Body != "" {
