@@ -75,6 +75,9 @@ func TestRetries(t *testing.T) {
 		if err == nil {
 			outcome = string(reply.Body)
 		}
+		if webapi.IsOutage(err) != (script == "500") {
+			t.Errorf("%s: is %v an outage?", script, err)
+		}
 		if wantWaits, wantOutcome, _ := strings.Cut(want, "] "); fmt.Sprint(waits) != wantWaits+"]" || !strings.Contains(outcome, wantOutcome) || (err == nil) != (wantOutcome == "ok") {
 			t.Errorf("%s: waited %v, then %s; want %s", script, waits, outcome, want)
 		}

@@ -38,6 +38,14 @@ func (s *silence) mayPass(reached bool) bool {
 	return !wrong && (reached || !isOp || op.Op != "dial")
 }
 
+// outage is a failure that has outlasted the retries, and may yet pass.
+type outage struct{ error }
+
+func (o outage) Unwrap() error { return o.error }
+
+// IsOutage reports whether the server is away, as opposed to refusing.
+func IsOutage(err error) bool { return errors.As(err, new(outage)) || errors.As(err, new(*silence)) }
+
 // retries counts those of one request.
 type retries struct{ failures, pauses int }
 
@@ -66,7 +74,7 @@ func (t *retries) next(reply *Reply, err error, reached bool) (time.Duration, er
 		return 0, fmt.Errorf("%w; check the URL", err)
 	}
 	if t.failures == mostFailures {
-		return 0, fmt.Errorf("%w (%d times in a row); try again later", err, mostFailures+1)
+		return 0, outage{fmt.Errorf("%w (%d times in a row); try again later", err, mostFailures+1)}
 	}
 	t.failures++
 	return firstBackoff << (t.failures - 1), nil

@@ -51,7 +51,7 @@ func (t *Tokens) Get(ctx context.Context) (Token, error) {
 		token, err = t.request(ctx, false)
 		t.TryBasic = err != nil
 	}
-	if refusal, ok := errors.AsType[*Refusal](err); ok { // no longer one, as it is not about the caller's request
+	if refusal, ok := errors.AsType[*Refusal](err); ok && !IsOutage(err) { // no longer one, as it is not about the caller's request
 		return Token{}, fmt.Errorf("login failed: %s; check the credentials", refusal.text)
 	} else if err != nil {
 		return Token{}, fmt.Errorf("login failed: %w", err)

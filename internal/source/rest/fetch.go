@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,6 +89,9 @@ func (f *fetch) run(ctx context.Context, m memory) error {
 		return err
 	}
 	l := f.layout(m)
+	if len(l.Tables[0].Columns) == 0 {
+		return errors.New("its records have no fields; check records")
+	}
 	for _, t := range l.Tables {
 		if len(t.Columns) > mostColumns {
 			return fmt.Errorf("%s would have %d columns, such as %s; list the field whose keys are data under keepJson", t.Name, len(t.Columns), t.Columns[mostColumns].Name)

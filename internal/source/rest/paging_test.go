@@ -111,6 +111,7 @@ func TestReplies(t *testing.T) {
 		{"", `{"cats":[{"id":1}],"dogs":[{"id":2}]}`, "error: the arrays cats, dogs"},
 		{"", `{"message":"Bad credentials"}`, "error: no array of records"},
 		{"", `{"errors":[{"message":"no"}]}`, "error: reports an error"},
+		{"", `[{},{}]`, "error: no fields"},
 		{"", `<html>Log in</html>`, "error: not valid JSON"},
 		{"", `[{"id":1},{"id"`, "error: not valid JSON"},
 		{"", ``, "error: not valid JSON"},

@@ -79,7 +79,7 @@ func (o *org) objectNames(ctx context.Context) (names []string, _ error) {
 	if o.listing == nil || time.Since(o.listing.at) > catalogLife {
 		fresh := &listing{at: time.Now()}
 		if reply, err := o.call(ctx, http.MethodGet, o.path("sobjects"), nil, fresh); err != nil {
-			return nil, err
+			return nil, passing(err)
 		} else if fresh.Objects == nil {
 			return nil, o.unexpected(reply)
 		}
@@ -102,7 +102,7 @@ func (o *org) describe(ctx context.Context, name string) (*object, error) {
 	}
 	d := &object{at: time.Now()}
 	if reply, err := o.call(ctx, http.MethodGet, o.path("sobjects", name, "describe"), nil, d); err != nil {
-		return nil, fmt.Errorf("describe %s: %w", name, err)
+		return nil, fmt.Errorf("describe %s: %w", name, passing(err))
 	} else if len(d.Fields) == 0 {
 		return nil, o.unexpected(reply)
 	}

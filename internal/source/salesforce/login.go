@@ -48,7 +48,7 @@ func Open(ctx context.Context, at endpoint.Endpoint) (source.Source, error) {
 	tokens := &webapi.Tokens{URL: login, Grant: grant}
 	token, err := tokens.Get(ctx)
 	if err != nil {
-		return nil, err
+		return nil, passing(err)
 	}
 	home, err := url.Parse(token.Instance)
 	if err != nil || home.Host == "" || home.Scheme != "https" && (!isLoopback(login) || !isLoopback(home)) {

@@ -18,6 +18,7 @@ import (
 	"sync"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/webapi"
 )
@@ -79,6 +80,14 @@ func (e *apiError) Error() string {
 func hasCode(err error, codes ...string) bool {
 	refusal, ok := errors.AsType[*apiError](err)
 	return ok && slices.Contains(codes, refusal.Code)
+}
+
+// passing lets a following sync outlast an outage that meets all its tables.
+func passing(err error) error {
+	if webapi.IsOutage(err) {
+		return fault.Transient(err)
+	}
+	return err
 }
 
 // refusalIn is nil unless a body is Salesforce's list of errors.

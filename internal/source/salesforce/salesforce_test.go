@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -108,6 +109,14 @@ func TestLogins(t *testing.T) {
 		if (err == nil) != (want == "") || err != nil && (fault.IsUsage(err) != isUsage || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "wrong-")) {
 			t.Errorf("%s: %v", url, err)
 		}
+	}
+}
+
+func TestLoginThatIsCutMayPass(t *testing.T) {
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	if _, err := try(t, "salesforce://app:secret@"+gone.Listener.Addr().String()); !fault.IsTransient(err) {
+		t.Error(err)
 	}
 }
 
