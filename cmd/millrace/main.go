@@ -12,8 +12,11 @@ import (
 	"github.com/millrace/millrace/internal/orchestrate"
 	steps "github.com/millrace/millrace/internal/orchestrate/components"
 	"github.com/millrace/millrace/internal/source"
+	"github.com/millrace/millrace/internal/source/files"
 	"github.com/millrace/millrace/internal/source/mysql"
 	"github.com/millrace/millrace/internal/source/postgres"
+	"github.com/millrace/millrace/internal/source/rest"
+	"github.com/millrace/millrace/internal/source/salesforce"
 	"github.com/millrace/millrace/internal/source/sqlite"
 	transforms "github.com/millrace/millrace/internal/transform/components"
 	"github.com/millrace/millrace/internal/warehouse"
@@ -24,11 +27,19 @@ import (
 func main() { os.Exit(cli.Main(catalog())) }
 
 func catalog() cli.Catalog {
+	dataFiles := files.Opener(cloudClient)
 	return cli.Catalog{
 		Sources: map[string]source.Opener{
-			"mysql":    mysql.Open,
-			"postgres": postgres.Open,
-			"sqlite":   sqlite.Open,
+			"azure":      dataFiles,
+			"file":       dataFiles,
+			"gs":         dataFiles,
+			"s3":         dataFiles,
+			"http":       rest.Open,
+			"https":      rest.Open,
+			"mysql":      mysql.Open,
+			"postgres":   postgres.Open,
+			"salesforce": salesforce.Open,
+			"sqlite":     sqlite.Open,
 		},
 		Warehouses: map[string]warehouse.Opener{
 			"duckdb":   duckdb.Open,
