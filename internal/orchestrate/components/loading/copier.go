@@ -25,6 +25,7 @@ type copier struct {
 	format datafile.Format
 	table  orchestrate.Table
 	target datafile.Target
+	extra  metadata
 	ledger *ledger
 
 	files []*fileLoad
@@ -63,6 +64,9 @@ func newCopier(ctx context.Context, s *orchestrate.Step, at storage.Folder) (_ *
 	if c.target.Columns, err = loadedColumns(s, c.table.Name, c.target.Columns); err != nil {
 		return nil, err
 	}
+	if c.extra, c.target.Columns, err = takeMetadata(s, c.target.Columns); err != nil {
+		return nil, err
+	}
 	if c.format.Type != datafile.CSV && c.target.Match == datafile.ByPosition && len(c.target.Columns) > 1 {
 		return nil, fmt.Errorf("each %s document goes into one column, and %s has %d: name one in loadColumns, or set matchByColumnName",
 			c.format.Type, c.table.Name, len(c.target.Columns))
@@ -99,7 +103,7 @@ func (c *copier) copy(ctx context.Context) error {
 	if len(c.files) == 0 {
 		return nil
 	}
-	staged := stagedColumns(c.target.Columns)
+	staged := append(stagedColumns(c.target.Columns), c.extra.staged()...)
 	return c.db.Stage(ctx, staged, func(write func(change.Rows) error) (err error) {
 		numbers := change.Vector{Type: staged[0].Type}
 		for i, f := range c.files {
@@ -108,7 +112,7 @@ func (c *copier) copy(ctx context.Context) error {
 				for range rows.Len() {
 					numbers.AddWord(int64(i))
 				}
-				return write(append(change.Rows{numbers}, rows...))
+				return write(slices.Concat(change.Rows{numbers}, rows, c.extra.of(f, c.at.Key(f.Path), rows.Len())))
 			}
 			f.digest, err = readDigested(ctx, c.at, f.File, func(contents io.Reader) error { return c.read(f, contents, writeNumbered) })
 			if err != nil {
@@ -197,6 +201,13 @@ func (c *copier) insert(ctx context.Context, stage string, staged []change.Colum
 	var names, values, skipped []string
 	for i, column := range c.target.Columns {
 		names, values = append(names, c.db.Dialect.Quote(column.Name)), append(values, stagedValue(staged[i].Name, column))
+	}
+	for i, column := range c.extra.columns {
+		value := staged[len(c.target.Columns)+i].Name
+		if column.Type.Kind != change.Text {
+			value = c.db.Dialect.Cast(value, change.Type{Kind: change.Text}, column.Type)
+		}
+		names, values = append(names, c.db.Dialect.Quote(column.Name)), append(values, value)
 	}
 	for i, f := range c.files {
 		if f.skipped {

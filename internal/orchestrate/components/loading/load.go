@@ -39,7 +39,7 @@ var copyFields = []job.Field{
 	{Key: "targetTable", Required: true, Help: "The table, which must exist."},
 	{Key: "loadColumns", Type: job.List, Help: "The columns that the fields go to, in the fields' order. Left out, all."},
 	{Key: "matchByColumnName", Choices: []job.Choice{{"None"}, {"Case Sensitive"}, {"Case Insensitive"}}, Help: "Deals a document's keys, or a header's names, out to the columns."},
-	{Key: "metadataFields", Type: job.Unsupported, Help: "For a file's name, load each file from a file-iterator."},
+	{Key: "metadataFields", Type: job.List, Help: "Such as `METADATA$FILENAME`. They go into the last of the columns."},
 	{Key: "onError", Default: abort, Choices: []job.Choice{{abort}, {goOn}, {skipFile}, {skipAtCount}, {skipAtPercent}}, Help: "What a bad row does."},
 	{Key: "n", Type: job.Integer, Help: "The number, or percentage, of bad rows at which a file is skipped."},
 	{Key: "sizeLimitB", Type: job.Integer, Help: "Takes no further file once more than so many bytes are taken."},
@@ -77,7 +77,8 @@ func checkCopy(s *orchestrate.Step) error {
 	case s.Int("sizeLimitB") < 0:
 		return s.Errorf("sizeLimitB", "cannot be negative: leave it out for no limit")
 	}
-	return nil
+	_, err := metadataFields(s)
+	return err
 }
 
 func matchOf(s *orchestrate.Step) datafile.Match {
