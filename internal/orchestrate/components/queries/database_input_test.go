@@ -62,6 +62,9 @@ func TestAnIncrementalLoadLosesNothing(t *testing.T) {
 				p.Holds(fmt.Sprintf(all, "t"), fmt.Sprint(shop.Query(fmt.Sprintf(all, "things"))))
 			}
 		}
+		inTokyo := p.Run(`
+    Zone: {type: sql-executor, parameters: {sqlScript: "SET TimeZone = 'Asia/Tokyo'"}, transitions: {success: [Load]}}`+input("", since("at")), "success")
+		p.Contains(inTokyo.Steps[1].Message, " 0 committed", "read from at 2020-01-01 10:55:00")
 		p.fails(input("primaryKeys: [name]", since("at")), "several rows have the key")
 		p.fails(input("", since("name")), "name a date, a timestamp or a number")
 		p.fails(input("", since("id, overlap: 5m")), "does not suit")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
@@ -25,6 +26,19 @@ func isCount(text string) bool {
 
 func isMoment(kind change.Kind) bool {
 	return kind == change.Date || kind == change.Timestamp || kind == change.TimestampTZ
+}
+
+// timeLayouts also read a fraction of a second.
+var timeLayouts = []string{"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 Z0700", time.DateTime, time.DateOnly}
+
+// parseMoment reads an ISO date or time. One without an offset is in UTC.
+func parseMoment(text string) (time.Time, bool) {
+	for _, layout := range timeLayouts {
+		if at, err := time.Parse(layout, strings.Replace(text, "T", " ", 1)); err == nil {
+			return at, true
+		}
+	}
+	return time.Time{}, false
 }
 
 // resumeAt gives the cursor among a source's columns, and the least value of it
@@ -66,7 +80,7 @@ func (d *delivery) readMark(ctx context.Context, held change.Column, overlap str
 	query := "SELECT MAX(" + name + ") - " + cmp.Or(overlap, "0") + " FROM " + d.table.SQL
 	if isMoment(held.Type.Kind) {
 		// A row from the future would put the mark beyond all changes until then.
-		query = "SELECT CAST(MAX(" + name + ") AS TIMESTAMP) FROM " + d.table.SQL + " WHERE " + name + " <= CURRENT_TIMESTAMP"
+		query = "SELECT MAX(" + name + ") FROM " + d.table.SQL + " WHERE " + name + " <= CURRENT_TIMESTAMP"
 	}
 	answer, err := d.db.Query(ctx, query, 1)
 	if err != nil {
@@ -84,8 +98,8 @@ func (d *delivery) readMark(ctx context.Context, held change.Column, overlap str
 		span, _ = time.ParseDuration(overlap) // check has read it
 	}
 	// A mark that is no ordinary time, such as minus infinity, rules out no row.
-	if at, err := time.Parse(markLayout, mark.Text); err == nil {
-		return at.Add(-span).Format(markLayout), nil
+	if at, ok := parseMoment(mark.Text); ok {
+		return at.UTC().Add(-span).Format(markLayout), nil
 	}
 	return "", nil
 }

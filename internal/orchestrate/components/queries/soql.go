@@ -19,8 +19,6 @@ var (
 	soqlName = regexp.MustCompile(`^\w+$`)
 	// relativeDate is a word such as YESTERDAY or LAST_N_DAYS:7.
 	relativeDate = regexp.MustCompile(`^[A-Z][A-Z_90]+(:\d+)?$`)
-	// timeLayouts also read a fraction of a second.
-	timeLayouts = []string{"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 Z0700", time.DateTime, time.DateOnly}
 )
 
 // soqlConstant leaves all but text without quotes, as Salesforce demands.
@@ -31,16 +29,14 @@ func soqlConstant(column change.Column, value string) (string, error) {
 	if value = strings.TrimSpace(value); relativeDate.MatchString(value) {
 		return value, nil
 	}
-	for _, layout := range timeLayouts {
-		switch at, err := time.Parse(layout, strings.Replace(value, "T", " ", 1)); {
-		case err != nil:
-		case column.Type.Kind == change.Date:
-			return at.Format(time.DateOnly), nil
-		default:
-			return at.UTC().Format("2006-01-02T15:04:05.000Z"), nil
-		}
+	switch at, ok := parseMoment(value); {
+	case !ok:
+		return "", fmt.Errorf("%.80q is no time for %s: write it as 2026-01-31 23:59:00", value, column.Name)
+	case column.Type.Kind == change.Date:
+		return at.Format(time.DateOnly), nil
+	default:
+		return at.UTC().Format("2006-01-02T15:04:05.000Z"), nil
 	}
-	return "", fmt.Errorf("%.80q is no time for %s: write it as 2026-01-31 23:59:00", value, column.Name)
 }
 
 // objectQuery is the vendor's SQL of one object, which is nearly SOQL.
