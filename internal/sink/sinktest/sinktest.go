@@ -68,6 +68,7 @@ func Run(t *testing.T, empty func(*testing.T) Target) {
 		{"UnsoundKeys", unsoundKeys},
 		{"ClockGoesBack", clockGoesBack},
 		{"ChangedKey", changedKey},
+		{"MergeScopes", mergeScopes},
 		{"ChangedWriteMode", changedWriteMode},
 		{"KeylessDroppedColumn", keylessDroppedColumn},
 	} {

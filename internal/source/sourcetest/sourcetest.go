@@ -40,6 +40,7 @@ func Run(t *testing.T, open source.Opener, newDatabase func(*testing.T) Database
 		"PartsCoverEachRow": testPartsCoverEachRow,
 		"ReadingStops":      testReadingStops,
 		"OddNames":          testOddNames,
+		"Ranges":            testRanges,
 	})
 }
 
