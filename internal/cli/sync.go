@@ -87,7 +87,7 @@ func (a *app) printTables(tables []replicate.TableResult) error {
 func renamed(t replicate.TableResult) bool {
 	_, source, _ := strings.Cut(t.Name, ".")
 	_, target, _ := strings.Cut(t.Target, ".")
-	return target != "" && target != source
+	return target != "" && target != source && target != t.Name // which may have no schema
 }
 
 func (a *app) noteLeftInSource(objects []string, choice *syncChoice, args []string) {

@@ -21,7 +21,7 @@ type syncChoice struct {
 // chooseSync makes a command take SYNC.
 func chooseSync(command *cobra.Command) *syncChoice {
 	c := &syncChoice{flags: pflag.NewFlagSet("sync", pflag.ContinueOnError)}
-	c.flags.StringVar(&c.From, "from", "", "the source: a `URL` or a connection's name")
+	c.flags.StringVar(&c.From, "from", "", "the source: a `URL`, a connection's name, or data files by path, folder or glob")
 	c.flags.StringVar(&c.To, "to", "", "the target: a `URL` or a connection's name (default: the environment's warehouse)")
 	c.flags.StringVar(&c.Mode, "mode", "", "the `MODE`: full, incremental, append, hash or cdc (default full)")
 	c.flags.StringVar(&c.Write, "write", "", "the write `MODE`: mirror, soft-delete, log or history (default mirror)")
@@ -32,6 +32,8 @@ func chooseSync(command *cobra.Command) *syncChoice {
 	c.flags.StringVar(&c.Schema, "schema", "", "the target schema's `NAME` (default: that of the source schema)")
 	c.flags.StringVar(&c.Name, "name", "", "the sync's `NAME` in the target (default: the source without credentials)")
 	c.flags.StringVar(&c.Cursor, "cursor", "", "the `COLUMN` that rises with each change, for modes incremental and append (default: an obvious one)")
+	c.flags.StringSliceVar(&c.Key, "key", nil, "the columns `A,B` that identify a row (default: the source's key)")
+	c.flags.StringArrayVar(&c.Options, "option", nil, "a setting for data files as `KEY=VALUE`, such as dateOrder=dmy; repeatable")
 	command.Flags().AddFlagSet(c.flags)
 	command.Use += " [FILE | --from URL]"
 	command.Args = arguments(0, 1, "one sync file, or --from URL --to URL")
@@ -82,6 +84,9 @@ func (c *syncChoice) words(args []string) []string {
 	}
 	if c.Name != "" {
 		words = append(words, "--name", c.Name)
+	}
+	for _, option := range c.Options {
+		words = append(words, "--option", option)
 	}
 	return words
 }

@@ -17,6 +17,8 @@ type csvDecoder struct {
 	format Format
 	// special flags the bytes with which a mark can start.
 	special [256]bool
+	// oneByteMarks says that readSimpleLine applies.
+	oneByteMarks bool
 	// data holds the record's fields, which end where spans say.
 	data  []byte
 	spans []span
@@ -42,6 +44,7 @@ func newCSVDecoder(t *text, f Format) (*csvDecoder, error) {
 		m.record = "\r"
 	}
 	d := &csvDecoder{text: t, marks: m, format: f}
+	d.oneByteMarks = m.record == "\n" && len(m.field) == 1 && m.field != "\r" && len(m.quote) <= 1 && m.quote != " " && m.quote != "\t"
 	for _, mark := range []string{m.record, m.field, m.quote, m.escape, m.escapeUnenclosed, "\r", "\n"} {
 		if mark != "" {
 			d.special[mark[0]] = true
@@ -74,7 +77,7 @@ func (d *csvDecoder) next(into *Record) error {
 		if _, err := d.Peek(1); err != nil {
 			return err
 		}
-		for more := true; more; {
+		for more := !d.readSimpleLine(); more; {
 			var err error
 			if more, err = d.readField(); err != nil {
 				return err
@@ -214,7 +217,9 @@ func (d *csvDecoder) fill(into *Record) error {
 			return bad
 		}
 		if start = s.end; d.format.TrimSpace && !s.quoted {
-			value = bytes.TrimRight(value, " \t")
+			for len(value) > 0 && (value[len(value)-1] == ' ' || value[len(value)-1] == '\t') {
+				value = value[:len(value)-1]
+			}
 		}
 		if d.quote == "" && d.format.Quote == "" && len(value) > 0 && value[0] == '"' {
 			d.notes.add(Note{What: "fields that keep their quotes, as fieldOptionallyEnclosed is not set", Line: into.Line})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -72,6 +73,9 @@ func tidy(value []byte, f Format) ([]byte, error) {
 	if value[0] != '{' && value[0] != '[' {
 		return value, nil
 	}
+	if !f.StripNulls && isPlain(value) {
+		return value, nil
+	}
 	var keys, values [][]byte
 	places, changed := map[string]int{}, false
 	for key, member := range members(value) {
@@ -106,6 +110,25 @@ func tidy(value []byte, f Format) ([]byte, error) {
 		out = append(out, values[i]...)
 	}
 	return append(out, value[len(value)-1]), nil
+}
+
+// isPlain tells, without allocating, the usual object: one with a few distinct
+// keys, and with nothing within it that tidy would have to look at.
+func isPlain(container []byte) bool {
+	if bytes.IndexByte(container, '\\') >= 0 {
+		return false
+	}
+	var keys [64][]byte
+	n := 0
+	for key, member := range members(container) {
+		if member[0] == '{' || member[0] == '[' || n == len(keys) || slices.ContainsFunc(keys[:n], func(other []byte) bool { return bytes.Equal(key, other) }) {
+			return false
+		}
+		if key != nil {
+			keys[n], n = key, n+1
+		}
+	}
+	return true
 }
 
 // separate appends a comma, unless an object or an array has just been opened.

@@ -94,6 +94,9 @@ func (g *grid) take() (*Record, error) {
 	}
 }
 
+// storedNumber is how a workbook has its numbers, whatever its locale shows.
+var storedNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d+)?$`)
+
 func (g *grid) next(into *Row) error {
 	record, err := g.take()
 	for ; err == nil && g.isHeader(record); record, err = g.take() {
@@ -119,7 +122,9 @@ func (g *grid) next(into *Row) error {
 	for _, field := range fields[:min(len(fields), len(g.Columns))] {
 		cell := infer.Cell{Text: field.Text, Form: infer.Written}
 		if g.isSheet {
-			cell.Text = trimmed(field)
+			if cell.Text = trimmed(field); storedNumber.Match(cell.Text) {
+				cell.Form = infer.Literal
+			}
 		}
 		if len(cell.Text) == 0 || isOneOf(cell.Text, g.hints.NullIf) {
 			cell = infer.Cell{}

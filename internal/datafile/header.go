@@ -81,22 +81,26 @@ func (h Hints) findHeader(rows []sampled) int {
 	if h.SkipLines != nil || h.Cells.Top > 0 {
 		return 0
 	}
-	widest := 0
+	top, widest := 0, 0
 	for i, row := range rows[:min(len(rows), mostTitleRows)] {
 		filled, values := census(row)
+		if filled == 0 || isLabelled(row, rows[i+1:]) {
+			continue
+		}
 		if i > 0 && filled > max(widest, 1) {
 			afterGap := row.Line > rows[i-1].Line+1
 			aboveValues := slices.ContainsFunc(rows[i+1:], func(below sampled) bool { _, values := census(below); return values > 0 })
-			if values == 0 && (widest <= 1 || afterGap || aboveValues && !isStray(rows[i:], widest)) || widest <= 1 && afterGap && values < filled {
-				return i
+			isHeader := values == 0 && (widest <= 1 || aboveValues && (afterGap || !isStray(rows[i:], widest))) || widest <= 1 && afterGap && values < filled
+			if !isHeader {
+				break
 			}
-			return 0
+			top = i
+		} else if values > 0 && filled == widest && widest > 2 {
+			break // the data has begun
 		}
-		if filled > 0 && !isLabelled(row, rows[i+1:]) {
-			widest = max(widest, filled)
-		}
+		widest = max(widest, filled)
 	}
-	return 0
+	return top
 }
 
 // isStray tells a row with a field too many from a header: those below are no wider than those above.

@@ -42,12 +42,9 @@ func withoutSerials(stem string) string {
 // no other file, so it stays the same as more of them arrive.
 func tableOf(location, pattern string) string {
 	stem, _ := datafile.SplitName(location)
-	if start := literalStart(path.Base(pattern), true); pattern != "" && start != path.Base(pattern) {
-		if stem = start; chunk.MatchString(strings.TrimRight(start, separators) + "0") {
-			stem = "0"
-		} else if strings.Trim(start, separators) == "" {
-			stem, _ = datafile.SplitName(location)
-		}
+	glob := path.Base(pattern)
+	if start := literalStart(glob, true); start != glob && strings.Trim(start, separators) != "" {
+		stem = strings.TrimRight(start, separators) + "-0" // as if it were a file of the series
 	}
 	if name := withoutSerials(stem); name != "" && !chunk.MatchString(stem) {
 		return name
@@ -83,15 +80,17 @@ var digits = regexp.MustCompile(`\d+`)
 
 // SortByAge puts the latest file last. Names that differ only in their numbers
 // tell the order best, since copying changes times; it reports whether they do.
-func SortByAge(files []File) (byName bool) {
-	byName = true
-	padded := make(map[string]string, len(files))
-	for _, f := range files {
-		const longestNumber = 24
-		padded[f.Path] = digits.ReplaceAllStringFunc(f.Path, func(n string) string { return strings.Repeat("0", max(longestNumber-len(n), 0)) + n })
-		byName = byName && skeleton(f.Path) == skeleton(files[0].Path)
+func SortByAge[T any](items []T, fileOf func(T) File) (byName bool) {
+	const longestNumber = 24
+	padded, skeletons := map[string]string{}, map[string]bool{}
+	for _, item := range items {
+		name := fileOf(item).Path
+		padded[name] = digits.ReplaceAllStringFunc(name, func(n string) string { return strings.Repeat("0", max(longestNumber-len(n), 0)) + n })
+		skeletons[skeleton(name)] = true
 	}
-	slices.SortStableFunc(files, func(a, b File) int {
+	byName = len(skeletons) == 1
+	slices.SortStableFunc(items, func(x, y T) int {
+		a, b := fileOf(x), fileOf(y)
 		if byName {
 			return strings.Compare(padded[a.Path], padded[b.Path])
 		}

@@ -91,7 +91,7 @@ func (r *syncReader) config(keys syncKeys) (replicate.Config, error) {
 		r.fail(keys.Target.Line, "target", " renames one table, so it belongs under that table; to: names the warehouse")
 	}
 	config.MaskKey = r.maskKey(keys.MaskKey)
-	config.From = r.withAPI(r.endpoint("from", keys.From), keys.API)
+	config.From = r.withAPI(r.source(keys.From, keys.Files), keys.API)
 	if keys.To.Value != "" {
 		config.To = r.endpoint("to", keys.To)
 	} else if r.err == nil {

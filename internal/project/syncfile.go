@@ -28,6 +28,7 @@ type syncKeys struct {
 	Interval       yamlfile.Located[time.Duration]           `yaml:"interval"`
 	Tables         yamlfile.Located[yamlfile.Map[tableKeys]] `yaml:"tables"`
 	API            yamlfile.Located[apiKeys]                 `yaml:"api"`
+	Files          yamlfile.Located[fileKeys]                `yaml:"files"`
 }
 
 // tableKeys are set for all tables or for some. A new one needs a field here
@@ -83,6 +84,8 @@ type SyncFlags struct {
 	From, To, Mode, Write, Unfit, Schema, Cursor, Name, Publication string
 	// Tables is nil if not given.
 	Tables, ExcludeTables []string
+	// Key names columns, and Options has KEY=VALUE for the keys of a files: block.
+	Key, Options []string
 }
 
 // SyncFromFlags is ReadSync for flags, whose paths are relative to dir.
@@ -96,5 +99,7 @@ func (e *Environment) SyncFromFlags(flags SyncFlags, dir string) (replicate.Conf
 			keys.Tables.Value[i].Key = strings.TrimSpace(pattern)
 		}
 	}
-	return (&syncReader{env: e, dir: dir}).config(keys)
+	r := &syncReader{env: e, dir: dir}
+	keys.Key, keys.Files = flags.Key, r.fileOptions(flags.Options)
+	return r.config(keys)
 }

@@ -122,13 +122,13 @@ func (p *Profile) seeNumber(text []byte, form Form, line int) bool {
 		p.code = true
 		return false
 	}
-	asComma, hasMark := asPoint, n.marked || n.grouped
+	asComma, hasMark := asPoint, form == Written && (n.marked || n.grouped)
 	if asPoint {
 		p.point.add(n)
 		p.seeCurrency(n.currency)
 	}
 	if !asPoint || hasMark {
-		asComma = form == Written && bytes.ContainsAny(text, ".,") && n.parse(text, Comma) && !n.code
+		asComma = form == Written && n.parse(text, Comma) && !n.code
 	}
 	if asComma {
 		p.comma.add(n)

@@ -123,7 +123,7 @@ func (r *Reader) addMoment(v *change.Vector, text []byte) bool {
 // momentOfNumber reads 20260131, and a spreadsheet's count of days such as 46053.5.
 // No Profile takes those for dates, so only a type that the user has set leads here.
 func momentOfNumber(n *number) (m moment, ok bool) {
-	const compactDigits, serialDigits = 8, 5
+	const compactDigits = len("20260131")
 	value, err := strconv.ParseFloat(string(n.plain), 64)
 	switch whole := int(value); {
 	case err != nil || value < 0:

@@ -12,10 +12,12 @@ const (
 	wordDigits = 18
 	// floatDigits is the most that a program prints for a float.
 	floatDigits = 17
+	// serialDigits is the length of a spreadsheet's count of days in our times.
+	serialDigits = 5
 )
 
 // HasValues reports whether any cell says something about the type.
-func (p *Profile) HasValues() bool { return p.words.count+p.typed() > 0 }
+func (p *Profile) HasValues() bool { return p.words.count+p.typed() > 0 || p.nonFinite }
 
 // Proves gives as much of the style as the cells admit no other reading of.
 func (p *Profile) Proves() (s Style) {
@@ -39,6 +41,12 @@ func (p *Profile) Proves() (s Style) {
 
 // Doubts gives a number and a date that have two readings each, if there are such.
 func (p *Profile) Doubts() (number, date Sample) { return p.twoNumbers, p.twoDates }
+
+// MayCountDays reports whether the numbers are like those that spreadsheets have for dates.
+func (p *Profile) MayCountDays() bool {
+	first := []byte(p.numbers.first.Text)
+	return p.point.whole == serialDigits && leadingDigits(first) == serialDigits && (first[0] == '3' || first[0] == '4')
+}
 
 // Type is the narrowest that holds every cell, read in a style. If that is text
 // although most cells are something else, spoiler is the first that is not.
@@ -78,7 +86,9 @@ func (p *Profile) numberType(decimal string) (_ change.Type, spoiler Sample) {
 	switch {
 	case e.refuted.Found():
 		return change.Type{}, e.refuted
-	case p.mixedCurrency, !e.marked && p.Currency == 0 && (e.spaced && decimal != Comma || !e.unbracketed):
+	case p.mixedCurrency:
+	case !e.marked && p.Currency == 0 && (e.spaced || !e.unbracketed || decimal == Comma && e.grouped && e.whole > 9 && !p.twoNumbers.Found()):
+		// As likely 612 345 678, (1) and 10.200.100.150 are no amounts.
 	case e.significant <= floatDigits && (p.nonFinite || e.scientific && precision > change.MaxPrecision):
 		return change.Type{Kind: change.Float64}, spoiler
 	case p.nonFinite, precision > change.MaxPrecision:

@@ -23,7 +23,10 @@ type bookmark struct {
 	Settings string `json:"settings,omitempty"`
 	// Styles has what the files proved about each column, by its name in lower case.
 	Styles map[string]infer.Style `json:"styles,omitempty"`
-	Files  []entry                `json:"files"`
+	// Blank names, in the same way, the columns that have had no value, and so no true type.
+	// Only a table that can be copied anew gives them another.
+	Blank []string `json:"blank,omitempty"`
+	Files []entry  `json:"files"`
 }
 
 // entry is a file, or a sheet, whose first Rows records were loaded.

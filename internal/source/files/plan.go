@@ -81,7 +81,11 @@ func (s *Source) plan(ctx context.Context, g *group, ask, recalled source.Ask) (
 		}
 	}
 	for _, piece := range p.pieces {
-		p.next.Files = append(p.next.Files, s.entryOf(piece))
+		if piece.known && piece.records == 0 && piece.before.Rows > 0 { // its rows may yet come back, and must not count as new
+			p.next.Files = append(p.next.Files, piece.before)
+		} else {
+			p.next.Files = append(p.next.Files, s.entryOf(piece))
+		}
 	}
 	s.shape(p, recalled)
 	return p, nil

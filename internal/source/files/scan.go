@@ -51,6 +51,11 @@ func (s *Source) scan(ctx context.Context, m member, use func(*scan) error) erro
 		if sc.table, err = file.Table(sheet); err != nil {
 			return err
 		}
+		if book := file.Workbook(); book != nil && len(m.sheets) > 0 && sheet == m.sheets[0] {
+			if others := slices.DeleteFunc(book.Sheets(), func(name string) bool { return slices.Contains(m.sheets, name) }); len(others) > 0 {
+				sc.table.Remarks = append(sc.table.Remarks, fmt.Sprintf("sheets that are hidden or hold no table are left out: %s; to read one, set %s", some(others), s.set.Setting("sheet", "NAME")))
+			}
+		}
 		columns, values := fileset.Partitions(m.Path)
 		for i, name := range columns {
 			if slices.ContainsFunc(sc.columns(), func(h datafile.Heading) bool { return strings.EqualFold(h.Name, name) }) {

@@ -3,6 +3,7 @@ package files
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,9 +39,10 @@ func (s *Source) shape(p *plan, recalled source.Ask) {
 	s.settleStyles(p)
 
 	settled := map[int]bool{} // the columns that have a type by their values
-	for i := range p.table.Columns {
-		settled[i] = true
+	for i, c := range p.table.Columns {
+		settled[i] = keepsRows(p.ask) || !slices.Contains(last.Blank, strings.ToLower(c.Name))
 	}
+	filled := maps.Clone(settled)
 	for _, piece := range p.pieces {
 		p.table.Rows, p.table.Bytes = p.table.Rows+piece.records-piece.skip, p.table.Bytes+piece.Size
 		for i, c := range piece.columns {
@@ -48,6 +50,7 @@ func (s *Source) shape(p *plan, recalled source.Ask) {
 			if at < 0 {
 				at, p.table.Columns = len(p.table.Columns), append(p.table.Columns, change.Column{Name: c.Name})
 			}
+			filled[at] = filled[at] || c.filled
 			switch need, column := piece.readings[i].need, &p.table.Columns[at]; {
 			case need == nil:
 			case settled[at]:
@@ -64,6 +67,14 @@ func (s *Source) shape(p *plan, recalled source.Ask) {
 		column := &p.table.Columns[i]
 		if set, isSet := s.set.TypeOf(name, column.Name); isSet {
 			column.Type = set
+		}
+		if known := s.known[name].Columns; i < len(known) && keepsRows(p.ask) {
+			if old := known[i].Type; column.Type.Kind != change.Text && change.Widest(old, column.Type).Kind == change.Text {
+				p.notes = append(p.notes, fmt.Sprintf("column %s was %s and is now %s, so the replica keeps both as text", column.Name, old, column.Type))
+			}
+		}
+		if !filled[i] && column.Type.Kind == change.Text {
+			p.next.Blank = append(p.next.Blank, strings.ToLower(column.Name))
 		}
 	}
 	s.review(p)
@@ -88,6 +99,8 @@ func (p *plan) standIn() {
 func indexOf(columns []change.Column, name string) int {
 	return slices.IndexFunc(columns, func(c change.Column) bool { return strings.EqualFold(c.Name, name) })
 }
+
+var datingName = regexp.MustCompile(`(?i)date|datum|time|day|[ _](at|on)$|ed$`)
 
 // review raises the doubts that matter under the final types, and notes what a user would not expect.
 func (s *Source) review(p *plan) {
@@ -128,6 +141,9 @@ func (s *Source) review(p *plan) {
 			cite(c.Placeholder, "which is read as NULL")
 			cite(c.Finer, "and times are cut to microseconds")
 			cite(c.ShortYear, "and such years are taken to be from 1950 to 2049")
+			if final.Kind.IsNumber() && !isSet && c.MayCountDays() && datingName.MatchString(c.Name) {
+				say(c.Name+" days", "column %s has numbers that may be a spreadsheet's dates; if so, set %s or timestamp", c.Name, s.set.Setting("columns."+c.Name, "date"))
+			}
 			if c.Currency != 0 {
 				say(c.Name+" currency", "column %s is in %c, which is left out", c.Name, c.Currency)
 			}

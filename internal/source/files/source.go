@@ -46,13 +46,16 @@ type Source struct {
 	listing  fileset.Listing
 	listedAt time.Time
 	surveys  map[surveyKey]*survey
-	// sheets has the sheets with data of each workbook, by its path and stamp.
-	sheets map[[2]string][]string
+	// sheets has the sheets with data of each workbook.
+	sheets map[version][]string
 	// columns has those that Discover gave each table.
 	columns map[string][]change.Column
 	// started says that there has been a snapshot.
 	started bool
 }
+
+// version is a file as one listing has it.
+type version struct{ path, stamp string }
 
 // Opener opens endpoints whose Settings are a fileset.Set.
 func Opener(connect func(cloud.Credentials) cloud.Client) source.Opener {
@@ -64,7 +67,7 @@ func Opener(connect func(cloud.Credentials) cloud.Client) source.Opener {
 		set.Store.Cloud = connect(set.Credentials)
 		return &Source{
 			set: set, ask: func(change.Name) source.Ask { return source.Ask{Mode: modeFull} },
-			surveys: map[surveyKey]*survey{}, sheets: map[[2]string][]string{}, columns: map[string][]change.Column{},
+			surveys: map[surveyKey]*survey{}, sheets: map[version][]string{}, columns: map[string][]change.Column{},
 		}, nil
 	}
 }
@@ -137,12 +140,12 @@ func (s *Source) list(ctx context.Context) error {
 		return fault.Usagef("no data file is at %s; %s", s.set.Path, s.adviceOn(listing.PassedOver))
 	}
 	s.listing, s.listedAt = listing, time.Now()
-	present := map[[2]string]bool{}
+	present := map[version]bool{}
 	for _, f := range listing.Files {
-		present[[2]string{f.Path, stampOf(f)}] = true
+		present[version{f.Path, stampOf(f)}] = true
 	}
-	maps.DeleteFunc(s.surveys, func(key surveyKey, _ *survey) bool { return !present[[2]string{key.path, key.stamp}] })
-	maps.DeleteFunc(s.sheets, func(key [2]string, _ []string) bool { return !present[key] })
+	maps.DeleteFunc(s.surveys, func(key surveyKey, _ *survey) bool { return !present[version{key.path, key.stamp}] })
+	maps.DeleteFunc(s.sheets, func(key version, _ []string) bool { return !present[key] })
 	return nil
 }
 

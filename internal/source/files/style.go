@@ -67,15 +67,23 @@ func (s *Source) settle(c *surveyed, delimiter string, file, table infer.Style) 
 	hasPoint := strings.Contains(number.Text, ".")
 	switch {
 	case delimiter == ";" && !number.Found() && own.Decimal == "" && file.Decimal != infer.Point:
-		file.Decimal = infer.Comma // for thousands that are grouped by dots or spaces
+		file.Decimal = infer.Comma // for thousands that are grouped by dots
 	case delimiter == "," && hasPoint && file.Decimal == infer.Comma:
 		file.Decimal = mixed // "1,2" may be a list, and must not make 1.234 a thousand
 	case delimiter != ";" && hasPoint && file.Decimal == "" && (delimiter == "," || table.Decimal == ""):
 		file.Decimal = infer.Point
 	}
+	// A setting is for what has two readings, so files of both kinds can lie side by side.
+	set := s.set.Style
+	if !number.Found() && own.Decimal != "" {
+		set.Decimal = ""
+	}
+	if !date.Found() && own.Order != "" && set.Order != infer.YearFirst {
+		set.Order = ""
+	}
 	r.style = infer.Style{
-		Decimal: first(s.set.Decimal, own.Decimal, file.Decimal, table.Decimal),
-		Order:   first(s.set.Order, own.Order, file.Order, table.Order),
+		Decimal: first(set.Decimal, own.Decimal, file.Decimal, table.Decimal),
+		Order:   first(set.Order, own.Order, file.Order, table.Order),
 	}
 	switch {
 	case r.style.Decimal == "" && number.Found():

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/datafile"
 	"github.com/millrace/millrace/internal/datafile/infer"
 	"github.com/millrace/millrace/internal/fault"
@@ -116,7 +117,8 @@ func (s *Source) refuse(bad *datafile.RowError) error {
 func (v *survey) see(row datafile.Row) {
 	for i, cell := range row.Cells {
 		c := &v.columns[i]
-		if c.filled = c.filled || cell.Form != infer.Empty; c.Declared == nil {
+		// Of declared types, only times can lose anything.
+		if c.filled = c.filled || cell.Form != infer.Empty; c.Declared == nil || c.Declared.Kind >= change.Time && c.Declared.Kind <= change.TimestampTZ {
 			c.See(cell, row.Line)
 		}
 	}
