@@ -132,6 +132,7 @@ func TestABadRowFailsOnlyItsTable(t *testing.T) {
 	sh.write("in/orders_2.csv", "id,n\n2,5\n3,5,5\n4,five\n")
 	sh.write("s.sync.yaml", "type: sync\nfrom: in\nfiles:\n  columns: {n: integer}\n")
 	sh.expectText(sh.run(1, "sync", "s.sync.yaml").stderr, "in/orders_2.csv line 3: expected 2 fields and found 3", "files: {badRows: reject}")
+	sh.expectText(sh.run(0, "check", "s.sync.yaml").stdout, "table orders cannot be loaded: in/orders_2.csv line 3")
 	sh.expectRows("good", "select table_name from information_schema.tables where table_schema = 'main'")
 
 	sh.write("s.sync.yaml", "type: sync\nfrom: in\nfiles:\n  columns: {n: integer}\n  badRows: reject\n")
@@ -220,4 +221,14 @@ func TestWorkbooks(t *testing.T) {
 	sh.expectEmitted("shop=0 shop_Items=0", "--from", "shop.xlsx")
 	sh.expectEmitted("shop_Items=2 shop_Orders=1", "--from", "shop.xlsx", "--to", "duckdb:other.duckdb")
 	sh.expectEmitted("shop=2", "--from", "shop.xlsx", "--to", "duckdb:third.duckdb", "--option", "sheet=items")
+}
+
+func TestAKeyByFlag(t *testing.T) {
+	sh := newShell(t)
+	sh.write("a.csv", "id,v\n1,old\n")
+	sh.run(0, "sync", "--from", "a.csv", "--mode", "incremental", "--key", "id")
+	sh.write("a.csv", "id,v\n1,new\n")
+	sh.run(0, "sync", "--from", "a.csv", "--mode", "incremental", "--key", "id")
+	sh.expectRows("1,new", "select id, v from a")
+	sh.run(0, "verify", "--from", "a.csv", "--key", "id")
 }

@@ -85,6 +85,9 @@ func (c *syncChoice) words(args []string) []string {
 	if c.Name != "" {
 		words = append(words, "--name", c.Name)
 	}
+	if len(c.Key) > 0 {
+		words = append(words, "--key", strings.Join(c.Key, ","))
+	}
 	for _, option := range c.Options {
 		words = append(words, "--option", option)
 	}

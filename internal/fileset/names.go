@@ -26,7 +26,7 @@ var (
 func withoutSerials(stem string) string {
 	for {
 		shorter := strings.Trim(serial.ReplaceAllStringFunc(stem, func(part string) string {
-			if end := part[len(part)-1:]; strings.Contains("_-. ", end) {
+			if end := part[len(part)-1:]; strings.ContainsAny(end, "_-. ") {
 				return end
 			}
 			return ""

@@ -218,7 +218,8 @@ func (c *Config) fillIn(state *sink.State) error {
 		if t.Wanted.Schema != t.Source.Name.Schema {
 			c.Schema = cmp.Or(c.Schema, t.Wanted.Schema)
 		}
-		if t.Settings != "" && t.Source.DeletedFlag == "" {
+		byFlags := &table{Table: t, options: c.optionsFor(t.Source), settings: c}
+		if t.Settings != "" && t.Source.DeletedFlag == "" && t.Settings != byFlags.digest() {
 			return fault.Usagef("sync %s has settings that only its file gives; name the file in place of the flags", c.SyncName())
 		}
 	}

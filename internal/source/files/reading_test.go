@@ -228,3 +228,20 @@ func FuzzNoContentsCrash(f *testing.F) {
 		}
 	})
 }
+
+func TestAnInferredTypeHoldsEveryValue(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pieces := strings.Fields(`0 1 12 03 234 2026 99999999999 . . , , - - / : e E+ ( ) $ ' T Z +01 NaN NULL true Jan 10:00 2026-01-31 1/2/26`)
+	for range 500 {
+		contents := "id\tv"
+		for id := range 1 + random.IntN(2) {
+			contents += fmt.Sprintf("\n%d\t", id)
+			for range 1 + random.IntN(4) {
+				contents += pieces[random.IntN(len(pieces))]
+			}
+		}
+		if got, _, err := read(t, "a.tsv", contents, fileset.Set{}); err != nil && !fault.IsUsage(err) || strings.Contains(got, "OUTLIER") {
+			t.Errorf("%q gave %v\n%s", contents, err, got)
+		}
+	}
+}

@@ -112,7 +112,7 @@ func (s *Source) review(p *plan) {
 		// One file speaks for all that have the same to say.
 		say := func(topic, format string, args ...any) {
 			if !said[topic] {
-				said[topic], p.notes = true, append(p.notes, piece.member.String()+": "+fmt.Sprintf(format, args...))
+				said[topic], p.notes = true, append(p.notes, piece.String()+": "+fmt.Sprintf(format, args...))
 			}
 		}
 		for _, remark := range piece.remarks {

@@ -50,7 +50,7 @@ func (s *snapshot) Since(ctx context.Context, table change.Table, ask source.Ask
 	}
 	var names []string
 	for i, piece := range pieces {
-		names = append(names, piece.member.String())
+		names = append(names, piece.String())
 		delta.Parts = append(delta.Parts, func(ctx context.Context, emit func(change.Rows) error) error {
 			return s.relistAfter(l.emit(ctx, i, piece, emit))
 		})

@@ -48,8 +48,9 @@ type Source struct {
 	surveys  map[surveyKey]*survey
 	// sheets has the sheets with data of each workbook.
 	sheets map[version][]string
-	// columns has those that Discover gave each table.
+	// columns has those that Discover gave each table, and faults why it will fail, if it will.
 	columns map[string][]change.Column
+	faults  map[string]error
 	// started says that there has been a snapshot.
 	started bool
 }
@@ -67,7 +68,8 @@ func Opener(connect func(cloud.Credentials) cloud.Client) source.Opener {
 		set.Store.Cloud = connect(set.Credentials)
 		return &Source{
 			set: set, ask: func(change.Name) source.Ask { return source.Ask{Mode: modeFull} },
-			surveys: map[surveyKey]*survey{}, sheets: map[version][]string{}, columns: map[string][]change.Column{},
+			surveys: map[surveyKey]*survey{}, sheets: map[version][]string{},
+			columns: map[string][]change.Column{}, faults: map[string]error{},
 		}, nil
 	}
 }
@@ -107,7 +109,6 @@ func (s *Source) Discover(ctx context.Context, want func(change.Name) bool) ([]c
 		return nil, err
 	}
 	var tables []change.Table
-	var faults []error
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		if !want(change.Name{Table: name}) {
 			continue
@@ -117,16 +118,11 @@ func (s *Source) Discover(ctx context.Context, want func(change.Name) bool) ([]c
 		if err != nil {
 			return nil, err
 		}
-		if p.fault != nil {
-			faults = append(faults, p.fault)
+		// Before anything is loaded, a question to the user need not wait for the other tables.
+		if len(s.known) == 0 && !s.started && fault.IsUsage(p.fault) {
+			return nil, p.fault
 		}
-		tables, s.columns[name] = append(tables, p.table), p.table.Columns
-	}
-	// Before anything is loaded, a question to the user need not wait for the other tables.
-	if len(s.known) == 0 && !s.started && len(faults) > 0 {
-		if i := slices.IndexFunc(faults, fault.IsUsage); i >= 0 {
-			return nil, faults[i]
-		}
+		tables, s.columns[name], s.faults[name] = append(tables, p.table), p.table.Columns, p.fault
 	}
 	return tables, nil
 }
@@ -180,11 +176,16 @@ func some(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// Check implements source.Source.
-func (s *Source) Check(context.Context, []change.Table) ([]source.Problem, error) {
+// Check implements source.Source. A faulty file is a warning, since it must not stop the other tables.
+func (s *Source) Check(_ context.Context, tables []change.Table) ([]source.Problem, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var problems []source.Problem
+	for _, t := range tables {
+		if err := s.faults[t.Name.Table]; err != nil {
+			problems = append(problems, source.Problem{Table: t.Name, Warning: true, Message: fmt.Sprintf("table %s cannot be loaded: %v", t.Name, err)})
+		}
+	}
 	if passedOver := s.listing.PassedOver; len(passedOver) > 0 {
 		problems = append(problems, source.Problem{Warning: true, Message: "some files are passed over; " + s.adviceOn(passedOver)})
 	}
