@@ -27,7 +27,9 @@ func TestALocalFolderHoldsPlainFiles(t *testing.T) {
 			t.Errorf("%s holds %q, %v", key, got, err)
 		}
 	}
-	foldertest.CheckListing(t, func(reach folder.Reach) ([]folder.File, error) { return bucket.Opener{}.List(t.Context(), at, reach) })
+	foldertest.CheckListing(t, func(reach folder.Reach) ([]folder.File, error) {
+		return bucket.Opener{}.ListFiles(t.Context(), at, reach)
+	})
 }
 
 func TestWithoutADriverNoCloudOpens(t *testing.T) {

@@ -1,79 +1,158 @@
 package bucket
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"net/http"
 
 	"gocloud.dev/blob"
 
+	"github.com/millrace/millrace/internal/cloud"
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/folder"
 )
 
-// onFile opens a folder for one piece of work on one of its files.
-func (o Opener) onFile(ctx context.Context, verb string, at folder.Location, name string, work func(b *blob.Bucket, explain func(error) error) error) error {
-	b, err := o.Open(ctx, at)
+// ReadFile gives use the contents of a file.
+func (o Opener) ReadFile(ctx context.Context, at folder.Location, name string, use func(io.Reader) error) error {
+	c, err := o.begin(ctx, "read", at, name)
 	if err != nil {
 		return err
 	}
-	defer b.Close()
-	return work(b, func(err error) error {
-		if err == nil || err == io.EOF { //nolint:errorlint // a cut connection's error may wrap one
-			return err
+	defer c.end()
+	answered := c.await(0)
+	contents, err := c.bucket.NewReader(c.ctx, c.key, nil)
+	if answered(); err != nil {
+		return c.failOnFile(err)
+	}
+	defer contents.Close()
+	in := &download{call: c, contents: contents}
+	err = use(in)
+	return cmp.Or(in.failure, err) // use may have taken an outage for a damaged file
+}
+
+type download struct {
+	*call
+	contents io.Reader
+	failure  error
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	if d.failure != nil {
+		return 0, d.failure
+	}
+	defer d.await(0)()
+	n, err := d.contents.Read(p)
+	if err == nil || err == io.EOF { //nolint:errorlint // a cut connection's error may wrap one
+		return n, err
+	}
+	// The cause is only quoted: a decoder takes io.ErrUnexpectedEOF for a short file.
+	cut := fault.Transient(errors.New("the download broke off: " + d.explain(err).Error()))
+	d.failure = fmt.Errorf("%s: %w", d.what, cmp.Or(context.Cause(d.ctx), cut))
+	return n, d.failure
+}
+
+// WriteFile makes or replaces a file, unless fill fails.
+func (o Opener) WriteFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
+	c, err := o.begin(ctx, "write", at, name)
+	if err != nil {
+		return err
+	}
+	defer c.end()
+	return c.upload(blob.WriterOptions{}, fill, c.fail)
+}
+
+// writeID is the key, in a created file's metadata, of the call that made it.
+const writeID = "millracewrite"
+
+// CreateFile makes a file that is not there.
+func (o Opener) CreateFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
+	c, err := o.begin(ctx, "create", at, name)
+	if err != nil {
+		return err
+	}
+	defer c.end()
+	id := rand.Text()
+	return c.upload(blob.WriterOptions{IfNotExist: true, Metadata: map[string]string{writeID: id}}, fill, func(err error) error {
+		if refusal := cloud.RefusalIn(c.explain(err)); refusal.Status != http.StatusPreconditionFailed && refusal.Code != "BlobAlreadyExists" {
+			return c.fail(err)
 		}
-		if o.Cloud != nil {
-			err = o.Cloud.Explain(err)
+		// A library that loses a reply sends again, and so meets this call's own file.
+		defer c.await(0)()
+		switch found, err := c.bucket.Attributes(c.ctx, c.key); {
+		case err == nil && found.Metadata[writeID] == id:
+			return nil
+		case err != nil && cloud.RefusalIn(c.explain(err)).Status != http.StatusNotFound:
+			return c.fail(err)
 		}
-		return fmt.Errorf("%s %s%s: %w", verb, at, name, err)
+		return fmt.Errorf("%s: %w", c.what, fs.ErrExist)
 	})
 }
 
-// Read gives use the contents of a file.
-func (o Opener) Read(ctx context.Context, at folder.Location, name string, use func(io.Reader) error) error {
-	return o.onFile(ctx, "read", at, name, func(b *blob.Bucket, explain func(error) error) error {
-		contents, err := b.NewReader(ctx, name, nil)
-		if err != nil {
-			return explain(err)
-		}
-		defer contents.Close()
-		return use(explained{contents.Read, explain})
-	})
+// upload has judge say what an error of the store means.
+func (c *call) upload(options blob.WriterOptions, fill func(io.Writer) error, judge func(error) error) error {
+	ctx, abandon := context.WithCancel(c.ctx)
+	defer abandon()
+	contents, err := c.bucket.NewWriter(ctx, c.key, &options)
+	if err != nil {
+		return judge(err)
+	}
+	out := &upload{call: c, contents: contents}
+	unfilled := fill(out)
+	if unfilled != nil || out.failure != nil {
+		abandon()
+	}
+	answered := c.await(out.size)
+	err = contents.Close()
+	answered()
+	switch {
+	case out.failure != nil:
+		return cmp.Or(judge(out.failure), c.fail(out.failure))
+	case unfilled != nil:
+		return unfilled
+	case err != nil:
+		return judge(err)
+	}
+	return nil
 }
 
-// Write makes or replaces a file, unless fill fails.
-func (o Opener) Write(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
-	return o.onFile(ctx, "write", at, name, func(b *blob.Bucket, explain func(error) error) error {
-		ctx, abandon := context.WithCancel(ctx)
-		defer abandon()
-		contents, err := b.NewWriter(ctx, name, nil)
-		if err != nil {
-			return explain(err)
-		}
-		if err := fill(explained{contents.Write, explain}); err != nil {
-			abandon()
-			_ = contents.Close() // it reports the abandoning
-			return err
-		}
-		return explain(contents.Close())
-	})
+type upload struct {
+	*call
+	contents io.Writer
+	size     int
+	failure  error
 }
 
-// Delete removes a file.
-func (o Opener) Delete(ctx context.Context, at folder.Location, name string) error {
-	return o.onFile(ctx, "delete", at, name, func(b *blob.Bucket, explain func(error) error) error {
-		return explain(b.Delete(ctx, name))
-	})
+func (u *upload) Write(p []byte) (written int, _ error) {
+	const piece = 1 << 20 // each has its own wait
+	for u.failure == nil && written < len(p) {
+		answered := u.await(u.size)
+		var n int
+		n, u.failure = u.contents.Write(p[written:min(written+piece, len(p))])
+		answered()
+		written, u.size = written+n, u.size+n
+	}
+	if u.failure != nil {
+		return written, u.fail(u.failure)
+	}
+	return written, nil
 }
 
-// explained is a reader or a writer whose errors are fit to show.
-type explained struct {
-	move    func([]byte) (int, error)
-	explain func(error) error
+// DeleteFile removes a file.
+func (o Opener) DeleteFile(ctx context.Context, at folder.Location, name string) error {
+	c, err := o.begin(ctx, "delete", at, name)
+	if err != nil {
+		return err
+	}
+	defer c.end()
+	answered := c.await(0)
+	err = c.bucket.Delete(c.ctx, c.key)
+	if answered(); err != nil {
+		return c.failOnFile(err)
+	}
+	return nil
 }
-
-func (e explained) Read(p []byte) (int, error) {
-	n, err := e.move(p)
-	return n, e.explain(err)
-}
-
-func (e explained) Write(p []byte) (int, error) { return e.Read(p) }

@@ -9,15 +9,24 @@ import (
 	"github.com/millrace/millrace/internal/folder"
 )
 
-// Client works in the clouds with one environment's credentials.
-type Client interface {
+// Files works on the files in buckets. Package storage says what its errors wrap.
+type Files interface {
 	// ListFiles lists a folder in a bucket, in order of path.
 	ListFiles(ctx context.Context, at folder.Location, reach folder.Reach) ([]folder.File, error)
 	// ReadFile gives use the contents of one of a folder's files.
 	ReadFile(ctx context.Context, at folder.Location, name string, use func(io.Reader) error) error
 	// WriteFile makes or replaces a file, unless fill fails.
 	WriteFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error
+	// CreateFile is WriteFile, but only if the file is absent, in one step.
+	CreateFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error
 	DeleteFile(ctx context.Context, at folder.Location, name string) error
+}
+
+// Client works in the clouds with one environment's credentials.
+type Client interface {
+	Files
+	// Hold gives Files that keep each bucket open from its first use until release.
+	Hold() (_ Files, release func())
 	// PublishSNS and SendSQS return the id that Amazon gave the message.
 	PublishSNS(ctx context.Context, m Message) (string, error)
 	SendSQS(ctx context.Context, m Message) (string, error)
@@ -59,6 +68,14 @@ func (r Refusing) ReadFile(context.Context, folder.Location, string, func(io.Rea
 func (r Refusing) WriteFile(context.Context, folder.Location, string, func(io.Writer) error) error {
 	return r.Err
 }
+
+// CreateFile implements Client.
+func (r Refusing) CreateFile(context.Context, folder.Location, string, func(io.Writer) error) error {
+	return r.Err
+}
+
+// Hold implements Client.
+func (r Refusing) Hold() (Files, func()) { return r, func() {} }
 
 // DeleteFile implements Client.
 func (r Refusing) DeleteFile(context.Context, folder.Location, string) error { return r.Err }

@@ -4,6 +4,7 @@
 package folder
 
 import (
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -99,4 +100,16 @@ func (l Location) String() string {
 		return "azure://" + l.Account + "/" + l.Bucket + "/" + l.Path
 	}
 	return l.Scheme + "://" + l.Bucket + "/" + l.Path
+}
+
+// Sub is a folder below l, by a path with slashes that cannot lead out of it.
+func (l Location) Sub(subfolder string) Location {
+	switch subfolder = path.Clean("/" + subfolder)[1:]; {
+	case subfolder == "":
+	case l.Scheme == Local || l.Scheme == SFTP:
+		l.Path = path.Join(l.Path, subfolder)
+	default:
+		l.Path += subfolder + "/"
+	}
+	return l
 }

@@ -81,6 +81,9 @@ type disk interface {
 func walkDisk(ctx context.Context, d disk, at Location, root string, reach Reach) ([]File, error) {
 	return Walk(ctx, reach, func(subfolder string) (entries []File, err error) {
 		infos, err := d.ReadDir(path.Join(root, subfolder))
+		if subfolder != "" && errors.Is(err, fs.ErrNotExist) {
+			return nil, nil // removed since its parent was read
+		}
 		if err != nil {
 			if inner := new(fs.PathError); errors.As(err, &inner) {
 				err = inner.Err

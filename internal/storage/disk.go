@@ -3,11 +3,17 @@ package storage
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
 
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/folder"
 )
 
@@ -29,26 +35,106 @@ func (disk) ReadFile(ctx context.Context, at folder.Location, name string, use f
 }
 
 func (disk) WriteFile(_ context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
-	path := filepath.Join(at.Path, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	return publish(filepath.Join(at.Path, name), fill, os.Rename)
+}
+
+func (disk) CreateFile(_ context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
+	return publish(filepath.Join(at.Path, name), fill, func(draft, path string) error {
+		err := os.Link(draft, path) // which, unlike a rename, replaces nothing
+		switch {
+		case errors.Is(err, fs.ErrExist):
+			// Whoever made it may have been killed before it was durable.
+			return cmp.Or(syncFolder(filepath.Dir(path)), fmt.Errorf("create %s: %w", path, fs.ErrExist))
+		case errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported):
+			return fmt.Errorf("create %s: %w; choose a folder on a file system that has hard links", path, errors.Unwrap(err))
+		}
 		return err
-	}
-	file, err := os.Create(filepath.Join(filepath.Dir(path), draftName()))
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name()) // it is gone after the rename
-	if err := cmp.Or(fill(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	})
 }
 
 func (disk) DeleteFile(_ context.Context, at folder.Location, name string) error {
 	return os.Remove(filepath.Join(at.Path, name))
 }
 
-// DraftPrefix starts the name of a file that is still being written.
-const DraftPrefix = ".millrace-draft-"
+// publish fills a draft beside path, has move give it that name, and returns
+// once both would outlast a power cut.
+func publish(path string, fill func(io.Writer) error, move func(draft, path string) error) error {
+	draft, err := startDraft(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name()) // a rename leaves none
+	defer draft.Close()
+	if err := fill(draft); err != nil {
+		return err
+	}
+	if err := cmp.Or(draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := move(draft.Name(), path); errors.Is(err, fs.ErrNotExist) {
+		return fault.Transient(fmt.Errorf("write %s: another process removed the unfinished file", path))
+	} else if err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
 
-func draftName() string { return DraftPrefix + rand.Text() }
+// startDraft tries again if another process tidies the new, empty folder away.
+func startDraft(dir string) (draft *os.File, err error) {
+	for range 10 {
+		folderChanges.Lock()
+		if err = makeFolder(dir); err == nil {
+			draft, err = os.Create(filepath.Join(dir, draftName()))
+		}
+		folderChanges.Unlock()
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return draft, err
+}
+
+// folderChanges keeps a writer out of a folder that another has made but not yet
+// synced, and Tidy from removing one that is about to be used.
+var folderChanges sync.Mutex
+
+// makeFolder is os.MkdirAll, made durable.
+func makeFolder(dir string) error {
+	parent := filepath.Dir(dir)
+	if parent == dir || isFolder(dir) {
+		return nil
+	}
+	if err := makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
+		if !isFolder(dir) { // an error of its own: ErrExist would speak of the file
+			return fmt.Errorf("cannot make the folder %s: a file has that name; move it away", dir)
+		}
+	} else if err != nil {
+		return err
+	}
+	return syncFolder(parent)
+}
+
+// syncFolder makes a folder's entries durable, where the system has a way to.
+func syncFolder(dir string) error {
+	opened, err := os.Open(dir)
+	if errors.Is(err, fs.ErrPermission) { // a drop box, which may be written but not read
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer opened.Close()
+	err = opened.Sync()
+	if runtime.GOOS == "windows" || errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
+}
+
+func (disk) tidy(_ context.Context, at folder.Location, subfolder string) error {
+	folderChanges.Lock()
+	defer folderChanges.Unlock()
+	return removeDrafts(filepath.ToSlash(at.Path), subfolder, os.ReadDir, os.Remove)
+}

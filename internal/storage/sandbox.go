@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,10 +69,25 @@ func (s *Sandbox) WriteFile(ctx context.Context, at folder.Location, name string
 	return err
 }
 
+// CreateFile writes below Dir, unless the file is in either place.
+func (s *Sandbox) CreateFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
+	path := filepath.Join(at.Path, name)
+	if _, err := os.Lstat(path); err == nil && !s.hides(at, name) {
+		return fmt.Errorf("create %s: %w", path, fs.ErrExist)
+	}
+	err := disk{}.CreateFile(ctx, s.shadow(at), name, fill)
+	if err == nil {
+		s.hidden.Store(path, true)
+	}
+	return err
+}
+
 // DeleteFile only hides a real file.
 func (s *Sandbox) DeleteFile(ctx context.Context, at folder.Location, name string) error {
-	if _, written := s.hidden.Swap(filepath.Join(at.Path, name), true); written {
+	path := filepath.Join(at.Path, name)
+	if _, written := s.hidden.Swap(path, true); written {
 		return disk{}.DeleteFile(ctx, s.shadow(at), name)
 	}
-	return nil
+	_, err := os.Lstat(path)
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 
 	"github.com/pkg/sftp"
@@ -35,32 +36,60 @@ func (s server) ReadFile(ctx context.Context, at folder.Location, name string, u
 }
 
 func (s server) WriteFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
-	return folder.WithSFTP(ctx, at, s.login, s.fromHome, func(client *sftp.Client, root string) error {
-		if err := upload(client, path.Join(root, name), fill); err != nil {
-			return fmt.Errorf("write %s%s: %w", at, name, err)
+	return s.upload(ctx, at, name, fill, func(client *sftp.Client, draft, target string) error {
+		if _, replaces := client.HasExtension("posix-rename@openssh.com"); replaces {
+			return client.PosixRename(draft, target)
 		}
-		return nil
+		_ = client.Remove(target) // there may be none
+		return client.Rename(draft, target)
 	})
 }
 
-func upload(client *sftp.Client, target string, fill func(io.Writer) error) error {
-	if err := client.MkdirAll(path.Dir(target)); err != nil {
+func (s server) CreateFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
+	return s.upload(ctx, at, name, fill, func(client *sftp.Client, draft, target string) error {
+		move := client.Rename // which the protocol forbids to replace a file
+		if _, links := client.HasExtension("hardlink@openssh.com"); links {
+			move = client.Link
+		}
+		err := move(draft, target)
+		if err != nil { // which gives no cause
+			if _, missing := client.Lstat(target); missing == nil {
+				return fs.ErrExist
+			}
+		}
 		return err
-	}
-	draft := path.Join(path.Dir(target), draftName())
-	file, err := client.Create(draft)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = client.Remove(draft) }() // it is gone after the rename
-	if err := cmp.Or(fill(file), file.Close()); err != nil {
-		return err
-	}
-	if _, replaces := client.HasExtension("posix-rename@openssh.com"); replaces {
-		return client.PosixRename(draft, target)
-	}
-	_ = client.Remove(target) // there may be none
-	return client.Rename(draft, target)
+	})
+}
+
+// upload fills a draft, and has move give it its name.
+func (s server) upload(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error, move func(client *sftp.Client, draft, target string) error) error {
+	return folder.WithSFTP(ctx, at, s.login, s.fromHome, func(client *sftp.Client, root string) (err error) {
+		defer func() {
+			if err != nil {
+				err = fmt.Errorf("write %s%s: %w", at, name, err)
+			}
+		}()
+		target := path.Join(root, name)
+		if err := client.MkdirAll(path.Dir(target)); err != nil {
+			return err
+		}
+		draft := path.Join(path.Dir(target), draftName())
+		file, err := client.Create(draft)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = client.Remove(draft) }() // a rename leaves none
+		if err := cmp.Or(fill(file), file.Close()); err != nil {
+			return err
+		}
+		return move(client, draft, target)
+	})
+}
+
+func (s server) tidy(ctx context.Context, at folder.Location, subfolder string) error {
+	return folder.WithSFTP(ctx, at, s.login, s.fromHome, func(client *sftp.Client, root string) error {
+		return removeDrafts(root, subfolder, client.ReadDir, client.Remove)
+	})
 }
 
 func (s server) DeleteFile(ctx context.Context, at folder.Location, name string) error {

@@ -2,10 +2,14 @@
 // wherever the environment has them: on this machine, in a bucket, on an SFTP
 // server or on the web. It imports no cloud library.
 //
-// A file that is written appears whole or not at all.
+// A file that is written appears whole or not at all, and is durable. The error
+// for a missing file wraps fs.ErrNotExist, which that for a missing bucket does
+// not. An outage is fault.Transient, and a write that ends in one may have
+// taken effect.
 package storage
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +44,7 @@ type Folder struct {
 	named, at folder.Location
 	// root is the local folder that stands for a bucket, if one does.
 	root string
+	held cloud.Files
 }
 
 // Folder finds the folder that a path or a URL names.
@@ -98,15 +103,25 @@ func (f Folder) URL(name string) string {
 	return strings.TrimPrefix(f.String()+name, f.store.Dir+"/")
 }
 
-// place is one kind of storage. A cloud.Client is one.
-type place interface {
-	ListFiles(ctx context.Context, at folder.Location, reach folder.Reach) ([]folder.File, error)
-	ReadFile(ctx context.Context, at folder.Location, name string, use func(io.Reader) error) error
-	WriteFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error
-	DeleteFile(ctx context.Context, at folder.Location, name string) error
+// Sub is a folder below f, by a path with slashes. It shares f's Hold.
+func (f Folder) Sub(subfolder string) Folder {
+	f.named, f.at = f.named.Sub(subfolder), f.at.Sub(subfolder)
+	return f
 }
 
-func (f Folder) place() place {
+// Hold returns the folder in a form that is cheap to use many times, from any
+// number of goroutines: a bucket is opened at its first use and stays open until
+// release. The credentials are read once, so hold it anew after a failure.
+func (f Folder) Hold() (_ Folder, release func()) {
+	if f.held != nil || f.store.Cloud == nil {
+		return f, func() {}
+	}
+	f.held, release = f.store.Cloud.Hold()
+	return f, release
+}
+
+// place is the kind of storage that has the folder.
+func (f Folder) place() cloud.Files {
 	switch sandbox := f.store.Sandbox; {
 	case f.at.Scheme == folder.Local && sandbox != nil:
 		return sandbox
@@ -116,6 +131,8 @@ func (f Folder) place() place {
 		return cloud.Refusing{Err: offline(f.String())}
 	case f.at.Scheme == folder.SFTP:
 		return server{f.Login, f.FromHome}
+	case f.held != nil:
+		return f.held
 	}
 	return f.store.Cloud
 }
@@ -154,13 +171,47 @@ func (f Folder) HasGrown(file folder.File) bool {
 
 // Write makes or replaces a file, and the folders above it, unless fill fails.
 func (f Folder) Write(ctx context.Context, name string, fill func(io.Writer) error) error {
-	if !filepath.IsLocal(name) || strings.HasSuffix(name, "/") {
-		return fault.Usagef("%q names no file inside %s", name, f)
+	if err := f.checkName(name); err != nil {
+		return err
 	}
 	return f.advise(f.place().WriteFile(ctx, f.at, name, fill))
 }
 
+// Create is Write for a file that is not there. Of any number of callers one
+// succeeds, and the others' errors wrap fs.ErrExist.
+func (f Folder) Create(ctx context.Context, name string, fill func(io.Writer) error) error {
+	if err := f.checkName(name); err != nil {
+		return err
+	}
+	return f.advise(f.place().CreateFile(ctx, f.at, name, fill))
+}
+
+// ProveCreate finds out a store that ignores Create's condition. It tries to
+// create a small file that is there, with its own contents, so nothing is lost
+// if the store gives way.
+func (f Folder) ProveCreate(ctx context.Context, name string) error {
+	var contents bytes.Buffer
+	if err := f.Read(ctx, name, func(in io.Reader) error { _, err := contents.ReadFrom(in); return err }); err != nil {
+		return err
+	}
+	switch err := f.Create(ctx, name, func(out io.Writer) error { _, err := contents.WriteTo(out); return err }); {
+	case errors.Is(err, fs.ErrExist):
+		return nil
+	case err != nil:
+		return err
+	}
+	return fault.Usagef("%s replaced %s when told to write it only if absent, so two writers could undo each other's work there; "+
+		"use a store, or a version of it, that honours conditional writes", f, name)
+}
+
+func (f Folder) checkName(name string) error {
+	if !filepath.IsLocal(name) || strings.HasSuffix(name, "/") {
+		return fault.Usagef("%q names no file inside %s", name, f)
+	}
+	return nil
+}
+
 // Delete removes a file.
 func (f Folder) Delete(ctx context.Context, name string) error {
-	return f.place().DeleteFile(ctx, f.at, name)
+	return f.advise(f.place().DeleteFile(ctx, f.at, name))
 }

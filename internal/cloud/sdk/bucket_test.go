@@ -70,7 +70,7 @@ func checkBucket(t *testing.T, c Client, service string) {
 	}
 	checkFiles(t, c, in)
 	_, err := list(t, c, service+"absent/in")
-	expectError(t, err, "list "+service+"absent/in/: refused with status 404")
+	expectError(t, err, "list "+service+`absent/in/: there is no bucket "absent"`)
 }
 
 // checkFiles writes, finds, reads and deletes a file. A write that fails leaves none.

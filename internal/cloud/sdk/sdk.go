@@ -5,17 +5,9 @@ package sdk
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/aws/smithy-go"
-	awshttp "github.com/aws/smithy-go/transport/http"
 	"gocloud.dev/blob"
-	"google.golang.org/api/googleapi"
 
 	"github.com/millrace/millrace/internal/bucket"
 	"github.com/millrace/millrace/internal/cloud"
@@ -42,56 +34,28 @@ func (c Client) OpenBucket(ctx context.Context, at folder.Location) (*blob.Bucke
 
 // ListFiles implements cloud.Client.
 func (c Client) ListFiles(ctx context.Context, at folder.Location, reach folder.Reach) ([]folder.File, error) {
-	return bucket.Opener{Cloud: c}.List(ctx, at, reach)
+	return bucket.Opener{Cloud: c}.ListFiles(ctx, at, reach)
 }
 
 // ReadFile implements cloud.Client.
 func (c Client) ReadFile(ctx context.Context, at folder.Location, name string, use func(io.Reader) error) error {
-	return bucket.Opener{Cloud: c}.Read(ctx, at, name, use)
+	return bucket.Opener{Cloud: c}.ReadFile(ctx, at, name, use)
 }
 
 // WriteFile implements cloud.Client.
 func (c Client) WriteFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
-	return bucket.Opener{Cloud: c}.Write(ctx, at, name, fill)
+	return bucket.Opener{Cloud: c}.WriteFile(ctx, at, name, fill)
 }
+
+// CreateFile implements cloud.Client.
+func (c Client) CreateFile(ctx context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
+	return bucket.Opener{Cloud: c}.CreateFile(ctx, at, name, fill)
+}
+
+// Hold implements cloud.Client.
+func (c Client) Hold() (cloud.Files, func()) { return bucket.Opener{Cloud: c}.Hold() }
 
 // DeleteFile implements cloud.Client.
 func (c Client) DeleteFile(ctx context.Context, at folder.Location, name string) error {
-	return bucket.Opener{Cloud: c}.Delete(ctx, at, name)
-}
-
-// Explain implements bucket.Driver, for any of the libraries' errors. Their own
-// texts run to many lines, and may hold a URL with a token in it.
-func (Client) Explain(err error) error {
-	var (
-		amazon      smithy.APIError
-		amazonReply *awshttp.ResponseError
-		google      *googleapi.Error
-		azure       *azcore.ResponseError
-		request     *url.Error
-	)
-	switch {
-	case errors.As(err, &amazon) && errors.As(err, &amazonReply):
-		return refusal("aws", amazonReply.HTTPStatusCode(), amazon.ErrorCode()+": "+amazon.ErrorMessage())
-	case errors.As(err, &google):
-		return refusal("google", google.Code, google.Message)
-	case errors.As(err, &azure):
-		return refusal("azure", azure.StatusCode, azure.ErrorCode)
-	case errors.As(err, &request):
-		return fault.Transient(fmt.Errorf("no answer: %w; check the network, and cloud: in millrace.yaml", request.Err))
-	}
-	return err
-}
-
-func refusal(vendor string, status int, reason string) error {
-	err := fmt.Errorf("refused with status %d (%s)", status, reason)
-	switch {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fmt.Errorf("%w; check cloud.%s in millrace.yaml, and its permissions", err, vendor)
-	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
-		return fault.Transient(err)
-	case status == http.StatusNotFound:
-		return fmt.Errorf("%w; check the name", err)
-	}
-	return err
+	return bucket.Opener{Cloud: c}.DeleteFile(ctx, at, name)
 }

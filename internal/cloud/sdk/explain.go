@@ -1,0 +1,98 @@
+package sdk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"cloud.google.com/go/auth"
+	"cloud.google.com/go/storage"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/aws/smithy-go"
+	awshttp "github.com/aws/smithy-go/transport/http"
+	"google.golang.org/api/googleapi"
+
+	"github.com/millrace/millrace/internal/cloud"
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// Explain implements bucket.Driver, for any of the libraries' errors. Their own
+// texts run to many lines, and may hold a URL with a token in it.
+func (Client) Explain(err error) error {
+	var (
+		amazon      smithy.APIError
+		amazonReply *awshttp.ResponseError
+		google      *googleapi.Error
+		googleLogin *auth.Error
+		azure       *azcore.ResponseError
+		azureLogin  *azidentity.AuthenticationFailedError
+		request     *url.Error
+		connection  *net.OpError
+	)
+	switch {
+	case errors.As(err, &amazon) && errors.As(err, &amazonReply):
+		return refused("aws", cloud.Refusal{Status: amazonReply.HTTPStatusCode(), Code: amazon.ErrorCode(), Message: amazon.ErrorMessage()})
+	case errors.As(err, &amazonReply) && amazonReply.HTTPStatusCode() >= http.StatusBadRequest: // a proxy's page
+		return refused("aws", cloud.Refusal{Status: amazonReply.HTTPStatusCode(), Message: http.StatusText(amazonReply.HTTPStatusCode())})
+	case errors.As(err, &google):
+		return refused("google", cloud.Refusal{Status: google.Code, Message: google.Message})
+	case errors.Is(err, storage.ErrObjectNotExist) || errors.Is(err, storage.ErrBucketNotExist):
+		return refused("google", cloud.Refusal{Status: http.StatusNotFound, Message: "not found"})
+	case errors.As(err, &azure):
+		return refused("azure", cloud.Refusal{Status: azure.StatusCode, Code: azure.ErrorCode})
+	case errors.As(err, &googleLogin) && googleLogin.Response != nil:
+		return loginRefused("google", googleLogin.Response.StatusCode, string(googleLogin.Body))
+	case errors.As(err, &azureLogin) && azureLogin.RawResponse != nil:
+		return loginRefused("azure", azureLogin.RawResponse.StatusCode, azureLogin.Error())
+	case errors.As(err, &azureLogin): // which keeps only the text of a network's error
+		return unanswered(azureLogin)
+	case errors.As(err, &request):
+		return unanswered(request.Err)
+	case errors.As(err, &connection):
+		return unanswered(connection)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return unanswered(errors.New("the connection was cut"))
+	}
+	return err
+}
+
+// unanswered only quotes its cause, which may be an io.EOF that ends no file.
+func unanswered(cause error) error {
+	line, _, _ := strings.Cut(cause.Error(), "\n")
+	return fault.Transient(fmt.Errorf("no answer: %s; check the network, and cloud: in millrace.yaml", line))
+}
+
+// passingCodes are Amazon's for trouble that passes, under a status that does not say so.
+var passingCodes = []string{"ConditionalRequestConflict", "OperationAborted", "RequestTimeout", "Throttling", "ThrottlingException"}
+
+func passes(status int) bool {
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+}
+
+func refused(vendor string, refusal cloud.Refusal) error {
+	switch {
+	case passes(refusal.Status) || slices.Contains(passingCodes, refusal.Code):
+		return fault.Transient(refusal)
+	case refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden:
+		return fmt.Errorf("%w; check cloud.%s in millrace.yaml, and its permissions", refusal, vendor)
+	case refusal.Status == http.StatusNotFound:
+		return fmt.Errorf("%w; check the name", refusal)
+	}
+	return refusal
+}
+
+// loginRefused is no cloud.Refusal, whose status would speak of the thing asked for.
+func loginRefused(vendor string, status int, reply string) error {
+	err := fmt.Errorf("the login was refused with status %d (%.400s)", status, strings.Join(strings.Fields(strings.ReplaceAll(reply, "--", "")), " "))
+	if passes(status) {
+		return fault.Transient(err)
+	}
+	return fmt.Errorf("%w; check cloud.%s in millrace.yaml", err, vendor)
+}
