@@ -115,6 +115,7 @@ type Merge struct {
 	// Present has the key, and perhaps more columns, of all that the source has: those that it lacks.
 	Present Copy
 	// Parents has some columns of the key: those that agree with one of its rows.
+	// With OnlyAdd, no row is added that agrees in them with one of the table's.
 	Parents Copy
 	// Whole means all. Only this applies to a table without a key.
 	Whole bool

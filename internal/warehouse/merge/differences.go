@@ -74,8 +74,12 @@ func (d *differ) current() string {
 
 // has is the condition that a copy has a row s which agrees with row t in some columns.
 func (d *differ) has(c sink.Copy, columns []change.Column) string {
-	same := join(columns, " AND ", func(_ int, c change.Column) string { return "t." + d.d.Quote(c.Name) + " = s." + d.d.Quote(c.Name) })
-	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s s WHERE %s)", d.table(shadowOf(c).relation), same)
+	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s s WHERE %s)", d.table(shadowOf(c).relation), d.agree(columns))
+}
+
+// agree is the condition that rows t and s have the same values in some columns of the key.
+func (d *differ) agree(columns []change.Column) string {
+	return join(columns, " AND ", func(_ int, c change.Column) string { return "t." + d.d.Quote(c.Name) + " = s." + d.d.Quote(c.Name) })
 }
 
 func (d *differ) gone() string {
@@ -87,6 +91,9 @@ func (d *differ) writeKeyed(ctx context.Context) error {
 	differs, removed := "t."+loadedAt+" IS NULL AND NOT "+d.gone(), "t."
 	if !d.OnlyAdd {
 		differs += fmt.Sprintf(" OR t.%s IS NOT NULL AND (%s OR NOT (%s))", loadedAt, d.gone(), d.sameValues(d.live, d.live))
+	}
+	if d.OnlyAdd && d.Parents != nil { // a longer list would otherwise add its tail to the old one
+		differs += fmt.Sprintf(" AND NOT EXISTS (SELECT 1 FROM %s WHERE %s)", d.current(), d.agree(sharedColumns(d.Parents)))
 	}
 	if d.GoneHaveValues {
 		removed = "s."
