@@ -88,7 +88,7 @@ func (o *org) results(ctx context.Context, path string, job *bulkJob, names []st
 		count += read
 		stated, locator := reply.Header.Get("Sforce-NumberOfRecords"), reply.Header.Get("Sforce-Locator")
 		switch {
-		case stated != "" && stated != strconv.Itoa(read), locator == "" && count < job.Records, seen[locator]:
+		case stated != "" && stated != strconv.Itoa(read), (locator == "" || locator == "null") && count < job.Records, seen[locator]:
 			return fmt.Errorf("the results of the Bulk job %s do not add up; run the sync again, or add bulk=off to the URL", job.ID)
 		case locator == "null" || locator == "":
 			return nil

@@ -204,9 +204,11 @@ func (o *org) Check(ctx context.Context, tables []change.Table) (problems []sour
 			return nil, err
 		}
 		_, ask := o.recalled(t.Name)
-		if ask.Cursor != "" && d.field(ask.Cursor) == nil {
-			problems = append(problems, source.Problem{Table: t.Name, Warning: true,
-				Message: fmt.Sprintf("%s has no field %s for a cursor%s", t.Name, ask.Cursor, fault.Suggest(ask.Cursor, change.Names(t.Columns)))})
+		for _, named := range []struct{ field, use string }{{ask.Cursor, "a cursor"}, {ask.DeletedFlag, "deletedFlag"}} {
+			if named.field != "" && d.field(named.field) == nil {
+				problems = append(problems, source.Problem{Table: t.Name, Warning: true,
+					Message: fmt.Sprintf("%s has no field %s for %s%s", t.Name, named.field, named.use, fault.Suggest(named.field, change.Names(t.Columns)))})
+			}
 		}
 		if ask.Mode == "incremental" && o.FindsNewBy(t) == "CreatedDate" {
 			problems = append(problems, source.Problem{Table: t.Name, Warning: true,

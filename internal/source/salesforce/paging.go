@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -53,6 +54,19 @@ func (o *org) query(ctx context.Context, resource, soql string, take func(record
 		}
 	}
 	return first, errors.New("nextRecordsUrl leads back to an earlier batch; run the query again")
+}
+
+// queryWhole is queryAll for a table's rows, where too few would delete the others.
+func (o *org) queryWhole(ctx context.Context, soql string, take func(record gjson.Result) error) error {
+	var count int64
+	first, err := o.query(ctx, "queryAll", soql, func(record gjson.Result) error {
+		count++
+		return take(record)
+	})
+	if err == nil && count < first.Total {
+		return fmt.Errorf("the batches had %d records, but totalSize is %d; run the sync again", count, first.Total)
+	}
+	return err
 }
 
 // get puts a query with too many fields for a URL into a composite request.

@@ -215,6 +215,17 @@ func TestChoiceOfCursor(t *testing.T) {
 	}
 }
 
+func TestFlagThatNoFieldMatches(t *testing.T) {
+	org := sf.New(t)
+	named(org, "Account", "a")
+	src := open(t, org.URL())
+	src.(source.Tracked).Recall(nil, func(change.Name) source.Ask { return source.Ask{DeletedFlag: "IsDeletd"} })
+	problems, err := src.Check(t.Context(), []change.Table{tableOf(t, src, "Account")})
+	if must(t, err); !strings.Contains(fmt.Sprint(problems), `no field IsDeletd for deletedFlag; did you mean "IsDeleted"`) {
+		t.Error(problems)
+	}
+}
+
 func TestRecordsWithoutACursorAreReadEachTime(t *testing.T) {
 	org := sf.New(t)
 	o, _ := named(org, "Task")
@@ -278,6 +289,14 @@ func TestTroubleDuringARead(t *testing.T) {
 			_, _ = io.WriteString(w, `{"done":true}`)
 			return true
 		}, "not what Salesforce documents"},
+		"batches end early": {"?bulk=off", "/query/", func(_ *sf.Server, _ *sf.Object, w http.ResponseWriter) bool {
+			_, _ = io.WriteString(w, `{"done":true,"records":[]}`)
+			return true
+		}, "totalSize is 4"},
+		"last results come early": {"", "locator=", func(_ *sf.Server, _ *sf.Object, w http.ResponseWriter) bool {
+			w.Header().Set("Sforce-Locator", "null")
+			return true
+		}, "do not add up"},
 		"interruption": {"", "/jobs/query/", func(*sf.Server, *sf.Object, http.ResponseWriter) bool {
 			interrupt()
 			return false

@@ -131,7 +131,7 @@ func (s snapshot) part(d *object, table change.Table, where string) source.Part 
 		}
 		if !byBulk && err == nil {
 			texts, places := make([]string, len(names)), placesOf(names)
-			_, err = s.query(ctx, "queryAll", soql, func(record gjson.Result) error {
+			err = s.queryWhole(ctx, soql, func(record gjson.Result) error {
 				clear(texts)
 				for name, value := range record.ForEach {
 					if i, wanted := places[name.Str]; wanted {
