@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/millrace/millrace/internal/source/rest/resttest"
+	"github.com/millrace/millrace/internal/testserver"
 )
 
 const bigID = 9007199254740993
@@ -73,6 +74,17 @@ func (s apiSync) changeOrders() {
 	)
 }
 
+// inEachWarehouse runs a test on the embedded DuckDB and on PostgreSQL.
+func inEachWarehouse(t *testing.T, name, settings string, test func(apiSync)) {
+	t.Run(name+" into DuckDB", func(t *testing.T) { test(newAPISync(t, settings)) })
+	t.Run(name+" into PostgreSQL", func(t *testing.T) {
+		s := newAPISync(t, settings)
+		s.write("millrace.yaml", fmt.Sprintf("environments: {dev: {warehouse: %q}}\n", testserver.Postgres(t).URL))
+		s.expectRows("true", "SELECT version() LIKE 'PostgreSQL%'")
+		test(s)
+	})
+}
+
 func TestAPIInEachMode(t *testing.T) {
 	t.Parallel()
 	for mode, c := range map[string]struct{ second, since string }{
@@ -80,8 +92,7 @@ func TestAPIInEachMode(t *testing.T) {
 		"hash":        {"[{orders hash live 6 3 0} {orders__items hash live 0 5 0}]", ""},
 		"incremental": {"[{orders incremental live 4 3 0} {orders__items incremental live 0 5 0}]", "2026-03-01T10:55:00Z"},
 	} {
-		t.Run(mode, func(t *testing.T) {
-			s := newAPISync(t, "mode: "+mode)
+		inEachWarehouse(t, mode, "mode: "+mode, func(s apiSync) {
 			s.expectText(s.run(0, "check", "shop.sync.yaml").stdout, "No problems")
 			s.sync(fmt.Sprintf("[{orders %s live 5 5 0} {orders__items %[1]s live 0 7 0}]", mode), "")
 			s.expectMirror("")
@@ -122,12 +133,17 @@ func TestAPIGrowsFieldsAndArrays(t *testing.T) {
 }
 
 func TestAPIAppends(t *testing.T) {
-	s := newAPISync(t, "mode: append")
+	t.Parallel()
+	inEachWarehouse(t, "append", "mode: append", appendOrders)
+}
+
+func appendOrders(s apiSync) {
 	s.sync("", "")
 	s.changeOrders()
+	s.shop.Put(resttest.Order{ID: 4, Total: "7.25", City: "Graz", Items: []string{"x", "y"}})
 	s.shop.Remove(3)
 	s.sync("", "2026-03-01T10:55:00Z")
-	s.sync("[{orders append live 3 0 0} {orders__items append live 0 0 0}]", "2026-03-01T11:55:00Z")
+	s.sync("[{orders append live 1 0 0} {orders__items append live 0 0 0}]", "2026-03-01T12:55:00Z")
 	s.expectRows("1,19.99\n2,0.10\n3,5.00\n4,7.25\n6,6.00", "SELECT id, total FROM orders WHERE id < 10 ORDER BY id")
 	s.expectRows("abcdefgh", "SELECT string_agg(sku, '' ORDER BY _mr_parent_id, _mr_index) FROM orders__items")
 }

@@ -78,6 +78,9 @@ func (l *Layout) Value(record, column string) gjson.Result {
 	return gjson.Result{}
 }
 
+// Has reports whether some record has a field for a column of the root.
+func (l *Layout) Has(column string) bool { return l.plans[l.Tables[0].Name].nodes[column] != nil }
+
 type builder struct {
 	*Layout
 	keyed bool

@@ -25,6 +25,28 @@ func IsChild(name, root change.Name) bool {
 	return name.Schema == root.Schema && strings.HasPrefix(name.Table, root.Table+childSeparator)
 }
 
+// ColumnOf gives the column that a setting means by a column's name or a field's
+// path, such as ship.city, in any letter case unless the table has that very
+// spelling. If the table has none, it is the name that the field would get.
+func ColumnOf(t change.Table, field string) string {
+	place, plain := new(node), strings.ReplaceAll(field, ".", "_")
+	for step := range strings.SplitSeq(field, ".") {
+		place.id = place.idOf(strconv.Quote(step))
+	}
+	for _, isMeant := range []func(change.Column) bool{
+		func(c change.Column) bool { return c.Name == field },
+		func(c change.Column) bool { return c.ID == columnID(place.id) && field != plain },
+		func(c change.Column) bool {
+			return strings.EqualFold(c.Name, field) || strings.EqualFold(c.Name, plain)
+		},
+	} {
+		if i := slices.IndexFunc(t.Columns, isMeant); i >= 0 {
+			return t.Columns[i].Name
+		}
+	}
+	return plain
+}
+
 func indexColumn(level int) string {
 	if level == 1 {
 		return IndexColumn

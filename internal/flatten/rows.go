@@ -144,7 +144,7 @@ func (f *Flattener) addRow(row gjson.Result) error {
 
 // fill puts a value into its cells, and reports whether the layout has a place for it.
 func (f *Flattener) fill(n *node, value gjson.Result) bool {
-	if n != nil && !n.kept && value.IsObject() {
+	if n != nil && !n.kept && !n.whole && value.IsObject() {
 		for name, field := range value.ForEach {
 			if !f.fill(n.byName[name.Str], field) {
 				return false

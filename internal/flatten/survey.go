@@ -29,6 +29,10 @@ type Options struct {
 	KeepArrays bool
 	// Keep names fields that stay JSON, as a.b for a nested one.
 	Keep []string
+	// Hidden, if set, gives a table's masked and excluded columns. Known has the
+	// tables that were made of earlier records.
+	Hidden func(table change.Name) []string
+	Known  []change.Table
 }
 
 // Survey learns the shape of records. It keeps none of them.
@@ -36,6 +40,7 @@ type Survey struct {
 	name    change.Name
 	options Options
 	root    *node
+	secrets secrets
 }
 
 // node is one place in the records, with all that was seen there.
@@ -44,8 +49,13 @@ type node struct {
 	path, route []string
 	// id tells the place from all others, in every run.
 	id uint64
-	// kept says that whatever is here is one value.
-	kept bool
+	// table is the one that it belongs to, but for any suffix.
+	table change.Name
+	// kept says that whatever is here is one JSON value, and whole that it is one of any type.
+	kept, whole bool
+	// secret says that it is a hidden field or within one, nearSecret that one may be
+	// within it, and holdsSecret that one was, in an array or a kept value.
+	secret, nearSecret, holdsSecret bool
 
 	scalars  extent
 	fields   []*node // as first seen
@@ -57,7 +67,7 @@ type node struct {
 
 // NewSurvey starts on the records of the named root table.
 func NewSurvey(name change.Name, options Options) *Survey {
-	return &Survey{name: name, options: options, root: new(node)}
+	return &Survey{name: name, options: options, root: &node{table: name}, secrets: newSecrets(name, options)}
 }
 
 // Add takes in a record, which may be any JSON value.
@@ -70,9 +80,12 @@ func (s *Survey) Add(record string) error {
 }
 
 func (s *Survey) see(n *node, value gjson.Result) {
+	if n.nearSecret && !n.holdsSecret && (n.kept || value.IsArray()) {
+		n.holdsSecret = s.secrets.areIn(value, n.looseRoute())
+	}
 	switch {
 	case value.Type == gjson.Null:
-	case n.kept || value.Type != gjson.JSON:
+	case n.kept || n.whole || value.Type != gjson.JSON:
 		n.scalars = n.scalars.join(n.measure(value))
 	case value.IsObject():
 		for name, field := range value.ForEach {
@@ -82,7 +95,9 @@ func (s *Survey) see(n *node, value gjson.Result) {
 		n.hasArray = true
 	default:
 		if n.element == nil {
-			n.hasArray, n.element = true, &node{route: n.route, id: n.idOf("[]")}
+			n.hasArray, n.element = true, &node{route: n.route, id: n.idOf(elementStep), table: n.table}
+			n.element.table.Table += childSeparator + n.plainName()
+			s.secrets.mark(n.element, n)
 		}
 		for _, element := range value.ForEach {
 			s.see(n.element, element)
@@ -96,13 +111,17 @@ func (s *Survey) field(n *node, name string) *node {
 	}
 	name = strings.Clone(name) // or it would keep its whole record in memory
 	field := &node{path: append(slices.Clip(n.path), name), route: append(slices.Clip(n.route), name), id: n.idOf(strconv.Quote(name))}
-	field.kept = slices.Contains(s.options.Keep, strings.Join(field.route, "."))
+	field.table, field.kept = n.table, slices.Contains(s.options.Keep, strings.Join(field.route, "."))
+	s.secrets.mark(field, n)
 	if n.byName == nil {
 		n.byName = map[string]*node{}
 	}
 	n.byName[name], n.fields = field, append(n.fields, field)
 	return field
 }
+
+// elementStep leads from an array to its elements.
+const elementStep = "[]"
 
 // idOf is stored in warehouses; it must not change.
 func (n *node) idOf(step string) uint64 { return xxh3.HashStringSeed(step, n.id) }

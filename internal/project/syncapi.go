@@ -17,6 +17,7 @@ import (
 // apiKeys are a sync file's api block.
 type apiKeys struct {
 	Auth      yamlfile.Located[authKeys]   `yaml:"auth"`
+	CAFile    string                       `yaml:"caFile"`
 	Headers   yamlfile.Map[string]         `yaml:"headers"`
 	Params    yamlfile.Map[string]         `yaml:"params"`
 	Paging    yamlfile.Located[pagingKeys] `yaml:"paging"`
@@ -95,6 +96,9 @@ func (r *syncReader) withAPI(from endpoint.Endpoint, block yamlfile.Located[apiK
 		}
 	}
 	settings := webapi.Settings{Auth: a.auth(keys.Auth), Headers: a.pairs(keys.Headers), Params: a.pairs(keys.Params), Paging: a.paging(keys.Paging)}
+	if keys.CAFile != "" {
+		settings.CAFile = endpoint.Endpoint{Dir: r.dir}.Resolve(keys.CAFile)
+	}
 	a.check(block.Line, "headers", webapi.CheckHeaders(settings.Headers))
 	for _, entry := range keys.Resources {
 		settings.Resources = append(settings.Resources, a.resource(entry, settings.Paging))

@@ -118,6 +118,12 @@ func (o Options) hides(column string) bool {
 // the table has one by that very spelling.
 func (c *Config) optionsFor(t change.Table) Options {
 	o := c.options(t.Name)
+	o.Key, o.DeletedFlag = slices.Clone(o.Key), c.column(t, o.DeletedFlag)
+	for _, names := range [][]string{o.Key, o.Exclude, o.Mask} {
+		for i, name := range names {
+			names[i] = c.column(t, name)
+		}
+	}
 	for _, names := range []*[]string{&o.Exclude, &o.Mask} {
 		for _, name := range *names {
 			for _, column := range t.Columns {
@@ -207,7 +213,9 @@ func (e *ends) requireColumns(tables []change.Table) error {
 			}
 		}
 		for _, name := range slices.Concat(rule.Exclude, rule.Mask) {
-			if !slices.ContainsFunc(names, func(column string) bool { return strings.EqualFold(column, name) }) {
+			if !slices.ContainsFunc(tables, func(t change.Table) bool {
+				return matches(rule.Pattern, t.Name) && findColumn(t, e.column(t, name)) != nil
+			}) {
 				return fault.Usagef("no table that matches %s has a column %q to exclude or mask%s", rule.Pattern, name, fault.Suggest(name, names))
 			}
 		}

@@ -3,11 +3,11 @@ package replicate
 import (
 	"time"
 
-	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/rowfilter"
 	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
 )
 
 // Mode says how a table's changes are found.
@@ -79,8 +79,8 @@ type Config struct {
 	// carries, and tries failed tables again.
 	Interval time.Duration
 
-	// rootOf is that of an open source which is a source.Nester.
-	rootOf func(change.Name) change.Name
+	// nester is the open source, if it is one.
+	nester source.Nester
 }
 
 // Rule selects tables and gives them options. Of the rules that match a table,

@@ -53,9 +53,7 @@ func (e *ends) openSource(ctx context.Context) error {
 		return err
 	}
 	e.source = opened
-	if nester, ok := opened.(source.Nester); ok {
-		e.rootOf = nester.RootOf
-	}
+	e.nester, _ = opened.(source.Nester)
 	if _, logged := opened.(source.Logged); e.usesLog() && !logged {
 		return fault.Usagef("a %s source has no change log, so mode cdc cannot read it; use mode full, incremental, append or hash", e.From.Scheme)
 	}

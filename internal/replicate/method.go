@@ -221,6 +221,7 @@ func (e *ends) recall() {
 
 func (o Options) ask(mode Mode, bookmark string) source.Ask {
 	ask := source.Ask{Mode: string(mode), Bookmark: bookmark, Key: o.Key, Cursor: o.Cursor, DeletedFlag: o.DeletedFlag, TimeZone: o.TimeZone}
+	ask.Hidden = slices.Concat(o.Exclude, o.Mask)
 	if o.Overlap != nil {
 		ask.Overlap, ask.OverlapValues = &o.Overlap.Time, o.Overlap.Values
 	}

@@ -32,10 +32,18 @@ func (c *Config) rules() []Rule {
 }
 
 func (c *Config) root(name change.Name) change.Name {
-	if c.rootOf == nil {
+	if c.nester == nil {
 		return name
 	}
-	return c.rootOf(name)
+	return c.nester.RootOf(name)
+}
+
+// column lets the settings name a nested field by its path.
+func (c *Config) column(t change.Table, name string) string {
+	if c.nester == nil || !strings.Contains(name, ".") {
+		return name
+	}
+	return c.nester.ColumnOf(t, name)
 }
 
 // rule returns the rule that a table follows, or nil. A child table without an

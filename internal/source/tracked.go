@@ -35,6 +35,8 @@ type Ask struct {
 	Key                 []string
 	Cursor, DeletedFlag string
 	Overlap             *time.Duration
+	// Hidden names the columns that are masked or excluded.
+	Hidden []string
 	// OverlapValues is the overlap of an integer cursor.
 	OverlapValues int64
 	// TimeZone is that of times which name none; nil means UTC.
@@ -80,6 +82,8 @@ type Delta struct {
 type Nester interface {
 	// RootOf gives the table whose records a child table is made of, or else the name itself.
 	RootOf(name change.Name) change.Name
+	// ColumnOf gives the column of a nested field that is named by its path, such as ship.city.
+	ColumnOf(table change.Table, field string) string
 }
 
 // ParentPrefix leads the name of a child table's column that holds a key column of its root.

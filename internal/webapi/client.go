@@ -49,6 +49,8 @@ type Client struct {
 	// Wait, if set, stands in for the passing of time.
 	Wait func(context.Context, time.Duration) error
 
+	// web is nil unless there are authorities of its own to trust.
+	web     *http.Client
 	secrets secret.Redactor
 	// reached says that the server has answered once, so that its address is right.
 	reached atomic.Bool
@@ -108,7 +110,13 @@ func (c *Client) Excerpt(said string) string {
 }
 
 // Show is a URL without its login and query.
-func (c *Client) Show(u *url.URL) string { return c.Redact(u.Scheme + "://" + u.Host + u.Path) }
+func (c *Client) Show(u *url.URL) string {
+	path := u.Path
+	if path != "" && path[0] != '/' { // as after joining it to a bare host
+		path = "/" + path
+	}
+	return c.Redact(u.Scheme + "://" + u.Host + path)
+}
 
 // Do makes a request, as often as it takes. A status outside 2xx is a *Refusal.
 func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
@@ -187,7 +195,7 @@ func (c *Client) send(ctx context.Context, r Request, token string) (*Reply, err
 	}
 	maps.Copy(request.Header, header)
 	began := time.Now()
-	response, err := plainClient.Do(request)
+	response, err := cmp.Or(c.web, plainClient).Do(request)
 	if spelled, ok := errors.AsType[*url.Error](err); ok { // which has the query
 		return nil, &silence{place: c.Show(to), err: spelled.Err}
 	} else if err != nil {

@@ -28,7 +28,13 @@ type silence struct {
 	err   error
 }
 
-func (s *silence) Error() string { return s.place + " did not answer: " + s.err.Error() }
+func (s *silence) Error() string {
+	if refused, ok := errors.AsType[*tls.CertificateVerificationError](s.err); ok {
+		return "the certificate of " + s.place + " is not trusted: " + refused.Err.Error()
+	}
+	return s.place + " did not answer: " + s.err.Error()
+}
+
 func (s *silence) Unwrap() error { return s.err }
 
 // mayPass is false for what a wrong address or certificate brings about.

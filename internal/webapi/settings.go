@@ -19,6 +19,8 @@ import (
 // endpoint, whose URL is the base. The zero value reads that URL as one resource.
 type Settings struct {
 	Auth Auth
+	// CAFile has authorities to trust besides the system's.
+	CAFile string
 	// Headers, Params and Paging serve each resource that does not set its own.
 	Headers, Params map[string]string
 	Paging          Paging
@@ -82,6 +84,9 @@ const (
 	ByLink   = "link"
 )
 
+// NoTotal as a Paging's Total says that no count in a reply is of the records.
+const NoTotal = "none"
+
 // Paging says how to get from one page to the next. A blank Type is Auto.
 type Paging struct {
 	Type string
@@ -101,9 +106,12 @@ type Paging struct {
 	InBody bool
 }
 
-// CursorFormats maps each format of a time cursor's parameter to its layout, if it has one.
+// PlainNumber is the format of a cursor that is no time, however much it looks like one.
+const PlainNumber = "number"
+
+// CursorFormats maps each format of a cursor's parameter to its layout, if it has one.
 var CursorFormats = map[string]string{
-	"rfc3339": "2006-01-02T15:04:05Z07:00", "datetime": "2006-01-02 15:04:05", "date": "2006-01-02", "unix": "", "unixMillis": "",
+	"rfc3339": "2006-01-02T15:04:05Z07:00", "datetime": "2006-01-02 15:04:05", "date": "2006-01-02", "unix": "", "unixMillis": "", PlainNumber: "",
 }
 
 // CursorMark stands for the value in a Cursor's Template.
@@ -186,7 +194,7 @@ func (r Resource) Check() error {
 	case inBody && r.Body != "" && json.Unmarshal([]byte(r.Body), new(map[string]any)) != nil:
 		return errors.New("body must be a JSON object, since parameters are to go into it")
 	case r.Cursor.Format != "" && !knownFormat:
-		return fmt.Errorf("cursor: format %q is unknown; choose from rfc3339, datetime, date, unix, unixMillis", r.Cursor.Format)
+		return fmt.Errorf("cursor: format %q is unknown; choose from rfc3339, datetime, date, unix, unixMillis, number", r.Cursor.Format)
 	case r.Cursor.Template != "" && (r.Cursor.Param == "" || !strings.Contains(r.Cursor.Template, CursorMark)):
 		return errors.New("cursor: template needs param, and " + CursorMark + " where the value goes")
 	case r.PageLimit < 0:

@@ -22,6 +22,7 @@ type Tokens struct {
 	// which is the only way that some servers take them.
 	TryBasic bool
 
+	web     *http.Client // as in Client
 	mu      sync.Mutex
 	current Token
 	renewAt time.Time
@@ -81,7 +82,7 @@ func (t *Tokens) request(ctx context.Context, basic bool) (token Token, err erro
 	if form.Has("refresh_token") && t.refresh != "" {
 		form.Set("refresh_token", t.refresh)
 	}
-	client := &Client{Home: t.URL, Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
+	client := &Client{Home: t.URL, web: t.web, Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
 	client.Conceal(form.Get("client_secret"), form.Get("password"), form.Get("refresh_token"), form.Get("assertion"))
 	if basic {
 		client.UseBasic(url.QueryEscape(form.Get("client_id")), url.QueryEscape(form.Get("client_secret")))

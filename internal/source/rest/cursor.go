@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,7 +68,12 @@ func (r *resource) bookmarkOf(table, root source.Ask) *bookmark {
 // digest leaves out secrets, which may be replaced at any time.
 func (r *resource) digest(ask source.Ask) string {
 	request := r.client.Redact(r.request.URL.RequestURI() + " " + r.Body)
-	text := fmt.Sprintf("%q %q %v %q %s", request, r.Records, r.cursorFor(ask), r.KeepJSON, zoneOf(ask))
+	cursor := r.cursorFor(ask)
+	cursor.Field = columnName(cursor.Field)
+	text := fmt.Sprintf("%q %q %v %q %s", request, r.Records, cursor, r.KeepJSON, zoneOf(ask))
+	if len(ask.Hidden) > 0 { // a child table may have been made of such a field
+		text += fmt.Sprintf(" %q", slices.Sorted(slices.Values(ask.Hidden)))
+	}
 	return strconv.FormatUint(xxh3.HashString(text), 16)
 }
 
@@ -84,17 +90,17 @@ var timeLayouts = []string{
 // positionOf is nil for a record without a cursor.
 func (f *fetch) positionOf(l *flatten.Layout, record string) (*position, error) {
 	cursor := f.cursorFor(f.ask)
-	value := l.Value(record, cursor.Field)
+	value := l.Value(record, f.cursor)
 	text := flatten.Text(value)
 	if value.Type == gjson.Null || text == "" {
 		return nil, nil
 	}
 	if numeral.MatchString(text) {
 		number, _ := new(big.Rat).SetString(text)
-		perSecond := map[string]float64{"unix": 1, "unixMillis": 1000}[cursor.Format]
-		if count, _ := number.Float64(); perSecond > 0 {
+		unit := map[string]float64{"unix": 1, "unixMillis": 1000}[cursor.Format]
+		if count, _ := number.Float64(); unit > 0 {
 			const never = 1e15 // milliseconds
-			return &position{Time: time.UnixMilli(int64(min(count*1000/perSecond, never))).UTC()}, nil
+			return &position{Time: time.UnixMilli(int64(min(count*1000/unit, never))).UTC()}, nil
 		}
 		if number.IsInt() {
 			return &position{Number: number.Num()}, nil

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
-	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/flatten"
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/webapi"
@@ -20,6 +20,9 @@ const (
 	// placeholder is the ID of a table that has never had a record. It has only
 	// its key, which is a guess and binds no later run.
 	placeholder = "empty"
+	// recordsMark leads a guessed path to the records in the root's stamp, which is
+	// how the replica remembers it.
+	recordsMark = " at "
 	// mostColumns is about what warehouses allow.
 	mostColumns = 1500
 )
@@ -37,15 +40,23 @@ type fetch struct {
 
 	spool  *webapi.Spool
 	survey *flatten.Survey
+	// recordsAt is the path to the records, if it was guessed and they have been seen there.
+	recordsAt string
+	// key and cursor name columns.
 	key    []string
+	cursor string
 	// superseded has the numbers of the records whose key comes again.
 	superseded map[int]bool
+	// repeats counts those of them that come again on another page.
+	repeats int
 	// shifted says that a record has changed and moved to a later page, so that
 	// another may have slipped between two pages.
 	shifted bool
 	// reached is the greatest cursor, capped; nil if no record has one.
 	reached    *position
 	lackCursor bool
+	// future is where that begins, for a whole number that seems to be a time.
+	future *big.Int
 
 	// reader is the snapshot that has it. If that found a table overtaken, the
 	// next may have it too.
@@ -55,7 +66,10 @@ type fetch struct {
 }
 
 func newFetch(ctx context.Context, r *resource, m memory, from *bookmark) *fetch {
-	f := &fetch{resource: r, ask: m.ask(r.name), survey: flatten.NewSurvey(r.name, flatten.Options{KeepArrays: r.KeepArrays, Keep: r.KeepJSON})}
+	f := &fetch{resource: r, ask: m.ask(r.name)}
+	f.survey = flatten.NewSurvey(r.name, flatten.Options{
+		KeepArrays: r.KeepArrays, Keep: r.KeepJSON, Known: f.recall(m), Hidden: func(table change.Name) []string { return m.ask(table).Hidden },
+	})
 	if from != nil && !from.Unfiltered && r.cursorFor(f.ask).Param != "" {
 		f.from = from
 	}
@@ -67,7 +81,12 @@ func newFetch(ctx context.Context, r *resource, m memory, from *bookmark) *fetch
 }
 
 func (f *fetch) run(ctx context.Context, m memory) error {
-	p := &pager{resource: f.resource, partial: f.from != nil}
+	known := f.recall(m)
+	p := &pager{resource: f.resource, partial: f.from != nil, atStake: f.from == nil && (len(known) > 0 || !m.told)}
+	if i := slices.IndexFunc(known, func(t change.Table) bool { return t.Name == f.name }); i >= 0 && f.Records == "" {
+		_, f.recordsAt, _ = strings.Cut(known[i].Stamp, recordsMark)
+		p.recordsAt = f.recordsAt
+	}
 	if f.from != nil {
 		p.fixed = append(p.fixed, f.cursorParam(f.from))
 	}
@@ -80,7 +99,9 @@ func (f *fetch) run(ctx context.Context, m memory) error {
 	if err != nil {
 		return err
 	}
-	f.warnings = p.warnings
+	if f.warnings = p.warnings; f.Records == "" && f.spool.Count > 0 {
+		f.recordsAt = p.recordsAt
+	}
 	if err := f.spool.Finish(); err != nil {
 		return err
 	}
@@ -88,7 +109,17 @@ func (f *fetch) run(ctx context.Context, m memory) error {
 	if err := f.settleKey(ctx, m); err != nil {
 		return err
 	}
+	// A record that comes on two pages may stand in for one that came on none. After
+	// a shift, a cursor reads the same span again.
+	if f.repeats > 0 && (!f.shifted || !isIncremental(f.ask)) {
+		if err := p.checkTotal(f.spool.Count - f.repeats); err != nil {
+			return err
+		}
+	}
 	l := f.layout(m)
+	if err := requireHidden(l, m); err != nil {
+		return err
+	}
 	if len(l.Tables[0].Columns) == 0 {
 		return errors.New("its records have no fields; check records")
 	}
@@ -118,45 +149,22 @@ func (f *fetch) layout(m memory) *flatten.Layout {
 	}
 	l := f.survey.Layout(known, f.key, f.ask.DeletedFlag)
 	l.Tables[0].Rows, l.Tables[0].Bytes = int64(f.spool.Count), f.spool.Size
+	if f.recordsAt != "" {
+		l.Tables[0].Stamp += recordsMark + f.recordsAt
+	}
 	return l
 }
 
-// columns names those that the records or the replica have.
-func (f *fetch) columns(m memory) []string {
-	return change.Names(f.survey.Layout(f.recall(m), nil).Tables[0].Columns)
-}
-
-// settleFlag lets the field be missing, as some APIs give it only to deleted records.
-func (f *fetch) settleFlag(m memory) {
-	flag, columns := f.ask.DeletedFlag, f.columns(m)
-	if flag == "" || f.spool.Count == 0 || slices.Contains(columns, flag) {
-		return
-	}
-	if i := slices.IndexFunc(columns, func(c string) bool { return strings.EqualFold(c, flag) }); i >= 0 {
-		f.ask.DeletedFlag = columns[i]
-	} else {
-		f.warnings = append(f.warnings, "no record has the field "+flag+" yet, which deletedFlag names")
-	}
-}
-
-func (f *fetch) lacks(m memory, column string) error {
-	columns := f.columns(m)
-	if slices.Contains(columns, column) {
-		return nil
-	}
-	return fault.Usagef("no record has the field %s%s", column, fault.Suggest(column, columns))
-}
-
-func (f *fetch) settleCursor(ctx context.Context, m memory, began time.Time) error {
+func (f *fetch) settleCursor(ctx context.Context, m memory, began time.Time) (err error) {
 	field := f.cursorFor(f.ask).Field
-	if field == "" || !isIncremental(f.ask) || f.spool.Count == 0 {
+	if field == "" || !isIncremental(f.ask) {
 		return nil
 	}
-	if err := f.lacks(m, field); err != nil {
+	if f.cursor, err = f.columnOf(m, field); err != nil {
 		return fmt.Errorf("cursor: %w", err)
 	}
-	l := f.layout(m)
-	err := f.spool.Each(ctx, func(_, _ int, record string) error {
+	l, numbers := f.layout(m), epochs{now: began}
+	err = f.spool.Each(ctx, func(_, _ int, record string) error {
 		at, err := f.positionOf(l, record)
 		switch {
 		case err != nil:
@@ -168,8 +176,10 @@ func (f *fetch) settleCursor(ctx context.Context, m memory, began time.Time) err
 		case f.reached == nil || at.compare(*f.reached) > 0:
 			f.reached = at
 		}
+		numbers.see(at)
 		return nil
 	})
+	f.capNumber(numbers)
 	// What changes while the pages are read is no older than their start, and a
 	// time in the future must not hide the present.
 	if f.reached != nil && f.reached.isTime() && f.reached.Time.After(began) {

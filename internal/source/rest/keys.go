@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
@@ -13,6 +14,9 @@ import (
 	"github.com/millrace/millrace/internal/flatten"
 )
 
+// More records than this do not change and move during one fetch: their key is none.
+const fewChanges, mostChangedPercent = 2, 10
+
 var (
 	errRepeats = errors.New("records that differ have the same one")
 	errNoKey   = errors.New("a record has none")
@@ -20,20 +24,21 @@ var (
 
 // settleKey takes the user's key, else the replica's, else id if that will do.
 func (f *fetch) settleKey(ctx context.Context, m memory) error {
-	if f.key = f.ask.Key; len(f.key) == 0 {
-		for _, field := range f.Key {
-			f.key = append(f.key, columnName(field))
-		}
+	fields := f.ask.Key
+	if len(fields) == 0 {
+		fields = f.Key
 	}
-	for _, column := range f.key {
-		if err := f.lacks(m, column); err != nil && f.spool.Count > 0 {
+	for _, field := range fields {
+		column, err := f.columnOf(m, field)
+		if err != nil {
 			return fmt.Errorf("key: %w", err)
 		}
+		f.key = append(f.key, column)
 	}
 	if len(f.key) > 0 {
 		return f.findRepeats(ctx, m, false)
 	}
-	known, columns := f.recall(m), f.columns(m)
+	known, columns := f.recall(m), change.Names(f.root(m).Columns)
 	for _, id := range []string{"id", "Id", "ID", "_id"} {
 		if slices.Contains(columns, id) || len(columns) == 0 && f.spool.Count == 0 {
 			f.key = []string{id}
@@ -51,7 +56,7 @@ func (f *fetch) settleKey(ctx context.Context, m memory) error {
 	}
 	if err := f.findRepeats(ctx, m, true); errors.Is(err, errRepeats) || errors.Is(err, errNoKey) {
 		f.warnings = append(f.warnings, fmt.Sprintf("%s is not taken as the key, since %v; without a key, arrays stay JSON: set key", f.key[0], err))
-		f.key, f.superseded, f.shifted = nil, nil, false
+		f.key, f.superseded, f.repeats, f.shifted = nil, nil, 0, false
 	} else if err != nil {
 		return err
 	}
@@ -59,8 +64,8 @@ func (f *fetch) settleKey(ctx context.Context, m memory) error {
 }
 
 // findRepeats compares keys as the columns hold them, where 1 and 1.0 are one.
-// On trial, a key may come again only as paging brings about: with the same
-// record, or with a later state of it on a later page.
+// A key may come again only as paging brings about: with the same record, or now
+// and then with a later state of it on a later page. On trial, that takes a cursor.
 func (f *fetch) findRepeats(ctx context.Context, m memory, onTrial bool) error {
 	type sighting struct {
 		number, page int
@@ -72,9 +77,17 @@ func (f *fetch) findRepeats(ctx context.Context, m memory, onTrial bool) error {
 		values  = change.NewRows(columns)
 		seen    = make(map[xxh3.Uint128]sighting, f.spool.Count)
 		encoded []byte
+		changes int
 	)
+	name := strings.Join(f.key, ", ")
+	refuse := func(where string) error {
+		if onTrial {
+			return errRepeats
+		}
+		return fmt.Errorf("%s is no key, since %w (%s); set key to the fields that tell records apart", name, errRepeats, where)
+	}
 	f.superseded = map[int]bool{}
-	return f.spool.Each(ctx, func(number, page int, record string) error {
+	err := f.spool.Each(ctx, func(number, page int, record string) error {
 		values.Reset()
 		encoded = encoded[:0]
 		for i, c := range columns {
@@ -87,16 +100,45 @@ func (f *fetch) findRepeats(ctx context.Context, m memory, onTrial bool) error {
 			flatten.AddText(&values[i], flatten.Text(value))
 			encoded = values[i].AppendKey(encoded, 0)
 		}
-		key, now := xxh3.Hash128(encoded), sighting{number: number, page: page, content: xxh3.HashString(record)}
+		key, now := xxh3.Hash128(encoded), sighting{number: number, page: page, content: contentOf(gjson.Parse(record))}
 		if before, repeated := seen[key]; repeated {
-			changed := before.content != now.content
-			moved := changed && before.page != page
-			if onTrial && changed && (!moved || f.cursorFor(f.ask).Field == "") {
-				return errRepeats
+			changed, moved := before.content != now.content, before.page != page
+			if changed && (!moved || onTrial && f.cursorFor(f.ask).Field == "") {
+				return refuse(fmt.Sprintf("records %d and %d, on page %d", before.number+1, number+1, page))
 			}
-			f.superseded[before.number], f.shifted = true, f.shifted || moved
+			if f.superseded[before.number] = true; moved {
+				f.repeats++
+			}
+			if changed {
+				changes++
+			}
 		}
 		seen[key] = now
 		return nil
 	})
+	switch {
+	case err != nil || changes == 0:
+		return err
+	case changes > fewChanges && changes*100 > f.spool.Count*mostChangedPercent:
+		return refuse(fmt.Sprintf("%d of %d", changes, f.spool.Count))
+	}
+	f.shifted = true
+	f.warnings = append(f.warnings, fmt.Sprintf("records on different pages have the same %s and other values (%d of %d), and the last is kept; "+
+		"unless they changed during the fetch, set key to the fields that tell them apart", name, changes, f.spool.Count))
+	return nil
+}
+
+// contentOf is a digest that ignores spacing and the order of fields.
+func contentOf(value gjson.Result) (digest uint64) {
+	if value.Type != gjson.JSON {
+		return xxh3.HashString(value.Raw)
+	}
+	for name, inner := range value.ForEach {
+		if value.IsObject() {
+			digest += xxh3.HashStringSeed(name.Str, contentOf(inner))
+		} else {
+			digest = xxh3.HashStringSeed("[", digest*31+contentOf(inner))
+		}
+	}
+	return digest
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,8 +19,12 @@ import (
 	"github.com/millrace/millrace/internal/webapi"
 )
 
-// mostEmptyPages ends a chain of links that lead to nothing.
-const mostEmptyPages = 1000
+const (
+	// mostEmptyPages ends a chain of links that lead to nothing.
+	mostEmptyPages = 1000
+	// secondTry is the wait before a missing page is asked for again.
+	secondTry = 250 * time.Millisecond
+)
 
 // param is a parameter that we compute.
 type param struct {
@@ -39,12 +44,16 @@ type pager struct {
 	// fixed go with each page. Partial says that they leave records out.
 	fixed   []param
 	partial bool
+	// atStake says that a reading without records would empty a table.
+	atStake bool
 	// whole, if set, is given each page.
 	whole func(*page) error
 
-	began     time.Time
-	warnings  []string
-	recordsAt string
+	began    time.Time
+	warnings []string
+	// recordsAt may be set ahead, to where earlier runs found the records.
+	recordsAt         string
+	total, totalPages tally
 	// The counts are of the pages so far.
 	pages, count, largest, emptyInARow int
 	// seen has a digest of each step and of each page's records.
@@ -52,20 +61,23 @@ type pager struct {
 }
 
 func (p *pager) run(ctx context.Context, take func(page int, record string) error) error {
-	p.recordsAt, p.seen = p.Records, map[xxh3.Uint128]bool{}
+	p.recordsAt, p.seen = cmp.Or(p.Records, p.recordsAt), map[xxh3.Uint128]bool{}
 	if paging := p.Paging; paging.Size > 0 {
 		p.fixed = append(p.fixed, param{name: paging.SizeParam, value: strconv.Itoa(paging.Size), inBody: paging.InBody, isNumber: true})
 	}
-	var first, last *page
-	for next := p.numbered(); next != nil; {
+	var last *page
+	for next := p.numbered(0); next != nil; {
 		pg, err := p.get(ctx, *next)
-		if p.isPastTheEnd(err, last, pg) {
-			break
-		} else if err != nil {
-			return err
+		if err != nil && last != nil && p.isNumbered() {
+			pg, err = p.pastTheEnd(ctx, last, pg, err)
 		}
-		if p.pages++; first == nil {
-			first, p.began = pg, pg.Began
+		if err != nil {
+			return err
+		} else if pg == nil {
+			break
+		}
+		if p.pages++; last == nil {
+			p.began = pg.Began
 		}
 		if p.whole != nil {
 			if err := p.whole(pg); err != nil {
@@ -78,8 +90,10 @@ func (p *pager) run(ctx context.Context, take func(page int, record string) erro
 			}
 		}
 		if p.pages == p.PageLimit {
+			p.total, p.totalPages = tally{}, tally{}
 			return nil
 		}
+		p.noteTotals(pg)
 		last, p.count, p.largest = pg, p.count+len(pg.records), max(p.largest, len(pg.records))
 		if p.emptyInARow++; len(pg.records) > 0 {
 			p.emptyInARow = 0
@@ -88,7 +102,7 @@ func (p *pager) run(ctx context.Context, take func(page int, record string) erro
 			return err
 		}
 		if next != nil && p.isRepeat(fmt.Sprint(next.link, next.param)) {
-			if len(pg.records) == 0 && p.signOfMore(pg, false) == "" { // the way some servers say that nothing is left
+			if len(pg.records) == 0 && p.signOfMore(pg) == "" { // the way some servers say that nothing is left
 				break
 			}
 			return fmt.Errorf("page %d leads back to an earlier one, so the paging would never end; check paging", p.pages)
@@ -97,7 +111,11 @@ func (p *pager) run(ctx context.Context, take func(page int, record string) erro
 			return fmt.Errorf("%d pages in a row are empty, and each leads to another; check paging", mostEmptyPages)
 		}
 	}
-	return p.checkTotal(first, last)
+	if p.isNumbered() && p.total.least < p.total.first {
+		p.warnings = append(p.warnings, fmt.Sprintf("%s fell from %d to %d while the pages were read, so a record may have slipped between two; verify --repair finds it",
+			p.total.name, p.total.first, p.total.least))
+	}
+	return p.checkTotal(p.count)
 }
 
 var errSamePage = errors.New("has the same records as an earlier one, so the server seems to ignore the paging; check its param, or set more or total")
@@ -110,6 +128,8 @@ func (p *pager) get(ctx context.Context, s step) (*page, error) {
 	reply, err := p.client.Do(ctx, request)
 	if refusal, ok := errors.AsType[*webapi.Refusal](err); ok && refusal.Status == http.StatusUnauthorized && refusal.URL.Host == p.client.Home.Host {
 		return nil, fmt.Errorf("%w; check auth under api in the sync file", err)
+	} else if errors.As(err, new(*tls.CertificateVerificationError)) {
+		return nil, fmt.Errorf("%w, or name its authority with caFile under api in a sync file", err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -126,16 +146,40 @@ func (p *pager) isRepeat(text string) bool {
 	return p.seen[digest]
 }
 
-// isPastTheEnd knows how servers answer a number beyond their last page, other
-// than with an empty one: with 404, or with that last, shorter page again.
-func (p *pager) isPastTheEnd(err error, last, pg *page) bool {
-	if err == nil || last == nil || !p.isNumbered() || p.signOfMore(last, true) != "" {
-		return false
+// pastTheEnd knows how servers answer a number beyond their last page, other than
+// with an empty one: with 404, or with that last, shorter page again. It gives
+// neither a page nor an error if that is what the failure means.
+func (p *pager) pastTheEnd(ctx context.Context, last, failed *page, failure error) (*page, error) {
+	expectsMore := p.signOfMore(last) != "" || p.checkTotal(p.count) != nil || p.pointsOn(last)
+	switch {
+	case errors.Is(failure, errSamePage) && len(failed.records) < p.largest && !expectsMore:
+		return nil, nil
+	case !isMissing(failure):
+		return nil, failure
+	case !expectsMore && (p.total.name != "" || p.totalPages.name != ""):
+		return nil, nil
 	}
-	if refusal, ok := errors.AsType[*webapi.Refusal](err); ok {
-		return refusal.Status == http.StatusNotFound || refusal.Status == http.StatusRequestedRangeNotSatisfiable
+	// A 404 may also be a passing fault, so the page is asked for again, and then the one behind it.
+	if err := p.client.Pause(ctx, secondTry); err != nil {
+		return nil, err
 	}
-	return errors.Is(err, errSamePage) && len(pg.records) < p.largest
+	if pg, err := p.get(ctx, *p.numbered(0)); !isMissing(err) {
+		return pg, err
+	}
+	if !expectsMore {
+		behind, err := p.get(ctx, *p.numbered(1))
+		if ctx.Err() != nil || webapi.IsOutage(err) {
+			return nil, err
+		} else if err != nil || len(behind.records) == 0 {
+			return nil, nil //nolint:nilerr // however it is refused, there is no such page
+		}
+	}
+	return nil, fmt.Errorf("page %d is missing (%w), and %w", p.pages+1, failure, cmp.Or(p.checkTotal(p.count), errors.New("the API shows that there are more records; try again")))
+}
+
+func isMissing(err error) bool {
+	refusal, ok := errors.AsType[*webapi.Refusal](err)
+	return ok && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusRequestedRangeNotSatisfiable)
 }
 
 func (p *pager) requestFor(s step) (webapi.Request, error) {

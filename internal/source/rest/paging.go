@@ -2,7 +2,6 @@ package rest
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -25,13 +24,13 @@ func (p *pager) isNumbered() bool {
 func (p *pager) isAuto() bool { return cmp.Or(p.Paging.Type, webapi.Auto) == webapi.Auto }
 
 // numbered counts the records that came, not those asked for, which a server may cap.
-func (p *pager) numbered() *step {
+func (p *pager) numbered(pagesAhead int) *step {
 	if !p.isNumbered() {
 		return new(step)
 	}
-	start, done := 1, p.pages
+	start, done := 1, p.pages+pagesAhead
 	if p.Paging.Type == webapi.ByOffset {
-		start, done = 0, p.count
+		start, done = 0, p.count+pagesAhead*p.largest
 	}
 	start = *cmp.Or(p.Paging.Start, &start)
 	return &step{param: param{name: cmp.Or(p.Paging.Param, p.Paging.Type), value: strconv.Itoa(start + done), inBody: p.Paging.InBody, isNumber: true}}
@@ -40,7 +39,7 @@ func (p *pager) numbered() *step {
 // after returns nil for the last page. A short page is no sign of that.
 func (p *pager) after(pg *page) (*step, error) {
 	paging := p.Paging
-	for _, path := range []string{paging.More, paging.Total} {
+	for _, path := range []string{paging.More, p.namedTotal()} {
 		if path != "" && len(pg.records) > 0 && !lookUp(pg.body, path).Exists() {
 			return nil, fmt.Errorf("the reply has nothing at %q; check paging", path)
 		}
@@ -52,12 +51,17 @@ func (p *pager) after(pg *page) (*step, error) {
 	if next != nil || err != nil {
 		return next, err
 	}
-	switch sign := p.signOfMore(pg, p.isAuto()); {
+	switch sign := p.signOfMore(pg); {
+	case sign == "" && p.lacksNext(pg) && len(pg.records) > 0 && !p.partial && p.total.name == "":
+		p.warnings = append(p.warnings, fmt.Sprintf("no reply has %q, so one page is taken for all; if the API has more than %d records, check next under paging", paging.Next, p.count))
+		return nil, nil
 	case sign == "" || paging.More == "" && len(pg.records) == 0 && (p.pages > 1 || p.partial):
 		return nil, nil
 	case p.isAuto():
 		return nil, fault.Usagef("%s has more records than the %d read (%s), and no link to them; describe its paging under api in a sync file", p.client.Show(pg.URL), p.count, sign)
-	case paging.Total != "" && paging.More == "":
+	case p.lacksNext(pg):
+		return nil, fmt.Errorf("page 1 says that there is more (%s), but not where: it has nothing at %q; check next under paging", sign, paging.Next)
+	case p.namedTotal() != "" && paging.More == "":
 		return nil, nil // checkTotal is the better judge
 	default:
 		return nil, fmt.Errorf("page %d says that there is more (%s), but not where; check paging", p.pages, sign)
@@ -69,10 +73,10 @@ func (p *pager) pointedTo(pg *page) (*step, error) {
 	var token gjson.Result
 	switch {
 	case p.isNumbered():
-		if len(pg.records) == 0 && p.signOfMore(pg, false) == "" || paging.Total != "" && int64(p.count) >= lookUp(pg.body, paging.Total).Int() {
+		if len(pg.records) == 0 && p.signOfMore(pg) == "" || p.namedTotal() != "" && int64(p.count) >= lookUp(pg.body, paging.Total).Int() {
 			return nil, nil
 		}
-		return p.numbered(), nil
+		return p.numbered(0), nil
 	case paging.Type != webapi.ByCursor:
 		return p.linkTo(pg, cmp.Or(linkHeader(pg), p.linkInBody(pg)))
 	case paging.Next != "":
@@ -127,95 +131,17 @@ func (p *pager) linkInBody(pg *page) (link string) {
 		return ""
 	}
 	p.around(pg, func(_, name string, value gjson.Result) {
-		if text := cmp.Or(value.Str, lookUp(value, "href").Str); nextName.MatchString(name) && isLink(text) {
-			link = cmp.Or(link, text)
+		if value.IsArray() && name == "links" {
+			name, value = "next", value.Get(`#(rel=="next")`)
+		}
+		if !nextName.MatchString(name) {
+			return
+		}
+		for _, at := range []string{".", "href", "url", "uri", "link"} {
+			if text := lookUp(value, at).Str; isLink(text) {
+				link = cmp.Or(link, text)
+			}
 		}
 	})
 	return link
-}
-
-// around visits the envelope, of which a reply that is one record has none.
-func (p *pager) around(pg *page, visit func(path, name string, value gjson.Result)) {
-	envelope(pg.body, "", func(path, name string, value gjson.Result) {
-		if p.recordsAt != "." && !strings.HasPrefix(path, p.recordsAt+".") {
-			visit(path, name, value)
-		}
-	})
-}
-
-// These match folded names.
-var (
-	nextName  = regexp.MustCompile(`^(next(page|records)?(url|uri|link|href|token|cursor|offset|marker|key|number)?|continuation(token)?|cursor|after|aftercursor|scrollid)$`)
-	moreName  = regexp.MustCompile(`^(has)?(more|next)(page|pages|results|records|items)?(available)?$|^(is)?truncated$`)
-	doneName  = regexp.MustCompile(`^(done|islast|islastpage|last|lastpage|endofstream)$`)
-	totalName = regexp.MustCompile(`^(total(count|size|results|records|items|entries|elements|rows)?|count)$`)
-	pagesName = regexp.MustCompile(`^(totalpages|pages|pagecount|numpages|lastpage)$`)
-)
-
-// signOfMore quotes what in a page says that others follow. A flag is the only
-// sure sign: a token may be left over, and a count may be of something else.
-func (p *pager) signOfMore(pg *page, anySign bool) string {
-	if more := p.Paging.More; more != "" && lookUp(pg.body, more).Bool() {
-		return more + " is true"
-	}
-	var flag, hint string
-	denied := false
-	note := func(path, name string, value gjson.Result) {
-		isFlag, said := value.IsBool(), path+" is "+p.client.Excerpt(value.Raw)
-		switch {
-		case isFlag && moreName.MatchString(name) && value.Bool(), isFlag && doneName.MatchString(name) && !value.Bool():
-			flag = said
-		case isFlag:
-			denied = denied || moreName.MatchString(name) || doneName.MatchString(name)
-		case nextName.MatchString(name) && !isBlank(value) && value.Type != gjson.JSON && (anySign || p.isLost(name)),
-			anySign && name == "offset" && value.Type == gjson.String && value.Int() == 0 && !isBlank(value),
-			anySign && totalName.MatchString(name) && value.Int() > int64(p.count),
-			anySign && pagesName.MatchString(name) && value.Int() > int64(p.pages):
-			hint = cmp.Or(hint, said)
-		}
-	}
-	p.around(pg, func(path, name string, value gjson.Result) {
-		if value.Type != gjson.JSON && path != p.Paging.Next {
-			note(path, name, value)
-		}
-	})
-	for _, header := range []string{"X-Total-Count", "X-Total", "X-Total-Pages", "X-Next-Page"} {
-		note(header, folded(header[1:]), gjson.Result{Type: gjson.String, Str: pg.Header.Get(header), Raw: pg.Header.Get(header)})
-	}
-	if denied {
-		return flag
-	}
-	return cmp.Or(flag, hint)
-}
-
-// isLost tells a token on the first page that the settings have overlooked, as with a misspelt next.
-func (p *pager) isLost(name string) bool {
-	return p.pages == 1 && !p.isNumbered() && p.Paging.After == "" && strings.HasPrefix(name, "next")
-}
-
-// checkTotal goes by the lesser total, since records come and go meanwhile.
-func (p *pager) checkTotal(first, last *page) error {
-	path := p.Paging.Total
-	if path == "" && p.isNumbered() {
-		p.around(first, func(at, name string, _ gjson.Result) {
-			if totalName.MatchString(name) && (path == "" || name != "count") {
-				path = at
-			}
-		})
-	}
-	total := lookUp(first.body, path).Int()
-	if later := lookUp(last.body, path); later.Exists() {
-		total = min(total, later.Int())
-	}
-	if path == "" || total <= int64(p.count) {
-		return nil
-	}
-	shortfall := fmt.Sprintf("the pages had %d records, but %s is %d; check paging, and its start above all", p.count, path, total)
-	if p.Paging.Total != "" {
-		return errors.New(shortfall)
-	}
-	if !p.partial { // or else the count may be of all records
-		p.warnings = append(p.warnings, shortfall)
-	}
-	return nil
 }

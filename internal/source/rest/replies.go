@@ -10,7 +10,7 @@ var _ webapi.Replier = (*api)(nil)
 
 func (a *api) Replies(ctx context.Context, take func(body string) error) (warnings []string, _ error) {
 	for _, r := range a.resources {
-		p := &pager{resource: r}
+		p := &pager{resource: r, atStake: true}
 		p.whole = func(pg *page) error {
 			// An empty page after others only tells that the paging has ended.
 			if pg.body.Raw == "" || p.pages > 1 && len(pg.records) == 0 {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,14 @@ type page struct {
 
 func (p *pager) parse(reply *webapi.Reply) (*page, error) {
 	pg, place := &page{Reply: reply}, p.client.Show(reply.URL)
-	if reply.Status == http.StatusNoContent {
+	// Only a list that is there and empty may empty a table.
+	needsList := p.atStake && p.pages == 0
+	switch {
+	case reply.Status == http.StatusAccepted:
+		return nil, fmt.Errorf("%s answered 202 Accepted, so its records are not ready; try again later, or name the path that gives the finished result", place)
+	case reply.Status == http.StatusNoContent && needsList:
+		return nil, fmt.Errorf("%s answered 204 No Content, which does not show that the records are gone; try again, or leave the resource out if it stays so", place)
+	case reply.Status == http.StatusNoContent:
 		return pg, nil
 	}
 	text := bytes.TrimPrefix(reply.Body, []byte("\uFEFF"))
@@ -33,12 +41,13 @@ func (p *pager) parse(reply *webapi.Reply) (*page, error) {
 		return nil, fmt.Errorf("the reply of %s is not valid JSON; check the URL and the credentials. It starts: %q", place, p.client.Excerpt(string(text)))
 	}
 	pg.body = gjson.ParseBytes(text)
-	if reportsError(pg.body) {
-		return nil, fmt.Errorf("%s reports an error: %s", place, p.client.Excerpt(pg.body.Raw))
+	reported := func() error { return fmt.Errorf("%s reports an error: %s", place, p.client.Excerpt(pg.body.Raw)) }
+	if reportsError(pg.body) || p.Records == "" && isListOfErrors(pg.body) {
+		return nil, reported()
 	}
 	path := p.recordsAt
 	if path == "" {
-		switch arrays := p.findArrays(pg.body); {
+		switch arrays := p.findArrays(pg.body, needsList); {
 		case len(arrays) == 1:
 			path = arrays[0]
 		case len(arrays) > 1:
@@ -50,11 +59,18 @@ func (p *pager) parse(reply *webapi.Reply) (*page, error) {
 	switch found := lookUp(pg.body, path); {
 	case found.IsArray():
 		pg.records = found.Array()
-	case found.IsObject() && p.Records != "":
+	case found.IsObject() && p.Records != "" && !isBlank(found):
 		pg.records = []gjson.Result{found}
 	// Some servers write null for an empty list, but no table is emptied on that word.
 	case found.Raw != "null" || p.pages == 0 && !p.partial || !isBlank(lookUp(pg.body, "message")):
-		return nil, fmt.Errorf("the reply of %s has no records at %q; check records. It is: %s", place, path, p.client.Excerpt(pg.body.Raw))
+		advice := "; check records"
+		if p.Records == "" && p.pages == 0 {
+			advice = ", where earlier runs found them; if they have moved, set records"
+		}
+		return nil, fmt.Errorf("the reply of %s has no records at %q%s. It is: %s", place, path, advice, p.client.Excerpt(pg.body.Raw))
+	}
+	if len(pg.records) == 0 && hintsAtError(pg.body) {
+		return nil, reported()
 	}
 	p.recordsAt = path
 	return pg, nil
@@ -108,6 +124,31 @@ func reportsError(body gjson.Result) bool {
 	return false
 }
 
+// hintsAtError looks further than reportsError, for a reply without records.
+func hintsAtError(body gjson.Result) (hints bool) {
+	envelope(body, "", func(_, name string, value gjson.Result) {
+		isStatus := slices.Contains([]string{"status", "code", "statuscode", "httpstatus"}, name)
+		hints = hints || reportsError(value) || isStatus && value.Int() >= http.StatusBadRequest && value.Int() < 600
+	})
+	return hints
+}
+
+var errorField = regexp.MustCompile(`^(errors?(code|message|description)?|message|code|status|details?|fields)$`)
+
+// isListOfErrors tells an array whose first element has an error and nothing else.
+func isListOfErrors(body gjson.Result) bool {
+	first := body.Get("0")
+	if !body.IsArray() || !reportsError(first) {
+		return false
+	}
+	for name := range first.ForEach {
+		if !errorField.MatchString(folded(name.Str)) {
+			return false
+		}
+	}
+	return true
+}
+
 var separators = strings.NewReplacer("_", "", "-", "", "@odata.", "")
 
 // folded makes has_more and hasMore one name.
@@ -115,7 +156,7 @@ func folded(name string) string { return separators.Replace(strings.ToLower(name
 
 // envelope visits the fields around the records, down to a few levels.
 func envelope(value gjson.Result, prefix string, visit func(path, name string, value gjson.Result)) {
-	const deepest = 4
+	const deepest = 8
 	if !value.IsObject() || strings.Count(prefix, ".") >= deepest {
 		return
 	}
@@ -125,8 +166,9 @@ func envelope(value gjson.Result, prefix string, visit func(path, name string, v
 	}
 }
 
-// findArrays returns the paths at which the records may be.
-func (p *pager) findArrays(body gjson.Result) []string {
+// findArrays returns the paths at which the records may be. An empty array of
+// any name may as well be an error's details, so it counts only where that does no harm.
+func (p *pager) findArrays(body gjson.Result, needsList bool) []string {
 	if body.IsArray() {
 		return []string{"."}
 	}
@@ -136,7 +178,7 @@ func (p *pager) findArrays(body gjson.Result) []string {
 		case !value.IsArray() || slices.Contains([]string{"errors", "warnings", "messages", "links"}, name):
 		case slices.Contains([]string{"data", "items", "results", "records", "value", "rows", folded(p.Name)}, name):
 			likely = append(likely, path)
-		case first.IsObject() || !first.Exists():
+		case first.IsObject() || !first.Exists() && !needsList && isBlank(lookUp(body, "message")):
 			possible = append(possible, path)
 		}
 	})

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,8 @@ type resource struct {
 	latest *fetch
 	// selected has the tables that a Discover has asked for.
 	selected map[change.Name]bool
+	// warned has the warnings that were last passed on.
+	warned []string
 }
 
 // family returns the resource's tables that the replica holds.
@@ -72,6 +75,11 @@ func (r *resource) refresh(ctx context.Context, m memory, selected func(change.N
 func (r *resource) fetchFrom(ctx context.Context, m memory, from *bookmark) {
 	r.latest.release()
 	r.latest = newFetch(ctx, r, m, from)
+	// A total that we found ourselves may ignore the cursor, and only all records can be held to that.
+	if short, ok := errors.AsType[shortfall](r.latest.err); ok && r.latest.from != nil && r.Paging.Total == "" {
+		r.fetchFrom(ctx, m, nil)
+		r.latest.warnings = append(r.latest.warnings, "all records were fetched, since the new ones did not add up: "+short.Error())
+	}
 }
 
 // earliest is nil if some table has no bookmark. That may be a child which the
@@ -137,17 +145,16 @@ func isCurrent(l *flatten.Layout, table change.Table) bool {
 // the one that it is for.
 func (r *resource) cursorFor(ask source.Ask) webapi.Cursor {
 	c := r.Cursor
-	c.Field = columnName(c.Field)
-	switch asked := columnName(ask.Cursor); {
+	switch {
 	case c.Field == "":
-		c.Field = asked
-	case asked != "" && asked != c.Field:
-		c = webapi.Cursor{Field: asked}
+		c.Field = ask.Cursor
+	case ask.Cursor != "" && columnName(ask.Cursor) != columnName(c.Field):
+		c = webapi.Cursor{Field: ask.Cursor}
 	}
 	return c
 }
 
-// columnName lets a nested field be named by its path.
+// columnName makes one name of a nested field's path and its usual column.
 func columnName(field string) string { return strings.ReplaceAll(field, ".", "_") }
 
 func (r *resource) problems(m memory) (problems []source.Problem) {
@@ -159,10 +166,20 @@ func (r *resource) problems(m memory) (problems []source.Problem) {
 	if err := r.latest.err; err != nil {
 		return []source.Problem{{Table: r.name, Message: r.name.String() + ": " + err.Error()}}
 	}
+	r.warned = r.latest.warnings
 	for _, warning := range slices.Concat(r.latest.warnings, r.latest.layout(m).Notes) {
 		problems = append(problems, source.Problem{Table: r.name, Warning: true, Message: r.name.String() + ": " + warning})
 	}
 	return problems
+}
+
+// newWarnings are for the later fetches of a following sync, which no Check sees.
+func (r *resource) newWarnings(f *fetch) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fresh := slices.DeleteFunc(slices.Clone(f.warnings), func(warning string) bool { return slices.Contains(r.warned, warning) })
+	r.warned = f.warnings
+	return fresh
 }
 
 func (r *resource) close() {

@@ -82,12 +82,17 @@ func (s *snapshot) Since(ctx context.Context, table change.Table, ask source.Ask
 	case ask.Bookmark != "" && r.from == nil:
 		return source.Delta{Recopy: "its request or cursor has changed"}, nil
 	}
+	if r.distrusts(r.from) {
+		r.from = nil
+	}
 	if r.from != nil && r.fetch.from == nil && r.from.Stamp == table.Stamp {
 		r.least = new(r.lowerBound(r.from))
 	}
 	delta := source.Delta{Parts: []source.Part{r.rows(table)}}
 	if len(table.Parent) > 0 {
 		delta.Parents = r.parents()
+	} else {
+		delta.Notes = r.newWarnings(r.fetch)
 	}
 	if !isIncremental(ask) {
 		return delta, nil
@@ -95,7 +100,7 @@ func (s *snapshot) Since(ctx context.Context, table change.Table, ask source.Ask
 	reached := r.reached
 	if r.shifted && r.Paging.Type != webapi.ByCursor {
 		reached = nil
-		delta.Notes = []string{"records moved between pages while they were read, so the next run reads the same span again"}
+		delta.Notes = append(delta.Notes, "records moved between pages while they were read, so the next run reads the same span again")
 	}
 	delta.Bookmark, err = r.nextBookmark(table, reached)
 	return delta, err
@@ -111,7 +116,7 @@ func (r *reading) nextBookmark(table change.Table, reached *position) (string, e
 	}
 	next := bookmark{
 		Version: bookmarkVersion, position: *reached, Request: r.digest(r.ask), Stamp: table.Stamp,
-		Unfiltered: r.lackCursor, Unique: slices.Equal(r.key, []string{r.cursorFor(r.ask).Field}),
+		Unfiltered: r.lackCursor, Unique: slices.Equal(r.key, []string{r.cursor}),
 	}
 	for _, child := range r.layout.Tables[1:] {
 		next.Children = append(next.Children, child.Name.Table)

@@ -38,6 +38,8 @@ type api struct {
 type memory struct {
 	known []change.Table
 	ask   func(change.Name) source.Ask
+	// told is false for a job, whose table may have rows that we know nothing of.
+	told bool
 }
 
 var (
@@ -58,6 +60,11 @@ func Open(_ context.Context, at endpoint.Endpoint) (source.Source, error) {
 		settings.Resources = []webapi.Resource{{Name: tableNameOf(at.URL)}}
 	}
 	client := newClient(at.URL, settings)
+	if settings.CAFile != "" {
+		if err := client.Trust(settings.CAFile); err != nil {
+			return nil, fault.Usagef("api: caFile: %w", err)
+		}
+	}
 	a := &api{memory: memory{ask: func(change.Name) source.Ask { return source.Ask{} }}}
 	for _, described := range settings.Resources {
 		if described.Paging.Type == "" {
@@ -178,10 +185,12 @@ func (a *api) RootOf(name change.Name) change.Name {
 	return name
 }
 
+func (*api) ColumnOf(table change.Table, field string) string { return flatten.ColumnOf(table, field) }
+
 func (a *api) Recall(known []change.Table, ask func(change.Name) source.Ask) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.memory = memory{known: known, ask: ask}
+	a.memory = memory{known: known, ask: ask, told: true}
 }
 
 func (a *api) recalled() memory {
@@ -192,7 +201,7 @@ func (a *api) recalled() memory {
 
 func (a *api) FindsNewBy(table change.Table) string {
 	if r := a.resourceOf(table.Name); r != nil {
-		return r.cursorFor(a.recalled().ask(r.name)).Field
+		return flatten.ColumnOf(table, r.cursorFor(a.recalled().ask(r.name)).Field)
 	}
 	return ""
 }

@@ -108,21 +108,25 @@ func TestWhatTheNextRunAsksFor(t *testing.T) {
 		cursor        webapi.Cursor
 		ask           source.Ask
 	}{
-		"the greatest, less the overlap": {cursors: `"2026-10-25T10:00:00Z","2026-10-25T11:00:00+02:00"`, want: "2026-10-25T09:55:00Z"},
-		"below a tie":                    {cursors: `"2026-10-25T10:00:00Z"`, ask: source.Ask{Overlap: new(time.Duration(0))}, want: "2026-10-25T09:59:59Z"},
-		"never rounded up":               {cursors: `"2026-10-25T10:00:00.999999999Z"`, ask: source.Ask{Overlap: new(time.Hour)}, want: "2026-10-25T09:00:00Z"},
-		"not beyond the server's clock":  {cursors: `"2099-01-01T00:00:00Z"`, want: "2026-10-25T11:55:00Z"},
-		"all, if some have none":         {cursors: `"2026-10-25T10:00:00Z",null`, want: ""},
-		"local time as it came":          {cursors: `"2026-10-25 10:00:00"`, ask: source.Ask{TimeZone: berlin}, want: "2026-10-25 09:55:00"},
-		"before the repeated hour":       {cursors: `"2026-10-25T02:59:00"`, ask: source.Ask{TimeZone: berlin}, want: "2026-10-25T01:54:00"},
-		"a date":                         {cursors: `"2026-10-20"`, want: "2026-10-19"},
-		"a time as a number":             {cursors: `"1970-01-01T01:00:00Z"`, cursor: webapi.Cursor{Format: "unixMillis"}, want: "3300000"},
-		"a number as a time":             {cursors: `4000000000`, cursor: webapi.Cursor{Format: "unix"}, want: "1792929300"},
-		"a template":                     {cursors: `"2026-10-25T10:00:00Z"`, cursor: webapi.Cursor{Template: "at gt {cursor}"}, want: "at gt 2026-10-25T09:55:00Z"},
-		"an integer":                     {cursors: `9,"18446744073709551617"`, want: "18446744073709551616"},
-		"an integer's overlap":           {cursors: `100`, ask: source.Ask{OverlapValues: 10}, want: "90"},
-		"an integer that is the key":     {cursors: `100`, ask: source.Ask{Key: []string{"at"}}, want: "100"},
-		"all, by another cursor":         {cursors: `100`, ask: source.Ask{Cursor: "id"}, want: ""},
+		"the greatest, less the overlap":  {cursors: `"2026-10-25T10:00:00Z","2026-10-25T11:00:00+02:00"`, want: "2026-10-25T09:55:00Z"},
+		"below a tie":                     {cursors: `"2026-10-25T10:00:00Z"`, ask: source.Ask{Overlap: new(time.Duration(0))}, want: "2026-10-25T09:59:59Z"},
+		"never rounded up":                {cursors: `"2026-10-25T10:00:00.999999999Z"`, ask: source.Ask{Overlap: new(time.Hour)}, want: "2026-10-25T09:00:00Z"},
+		"not beyond the server's clock":   {cursors: `"2099-01-01T00:00:00Z"`, want: "2026-10-25T11:55:00Z"},
+		"all, if some have none":          {cursors: `"2026-10-25T10:00:00Z",null`, want: ""},
+		"local time as it came":           {cursors: `"2026-10-25 10:00:00"`, ask: source.Ask{TimeZone: berlin}, want: "2026-10-25 09:55:00"},
+		"before the repeated hour":        {cursors: `"2026-10-25T02:59:00"`, ask: source.Ask{TimeZone: berlin}, want: "2026-10-25T01:54:00"},
+		"a date":                          {cursors: `"2026-10-20"`, want: "2026-10-19"},
+		"a time as a number":              {cursors: `"1970-01-01T01:00:00Z"`, cursor: webapi.Cursor{Format: "unixMillis"}, want: "3300000"},
+		"a number as a time":              {cursors: `4000000000`, cursor: webapi.Cursor{Format: "unix"}, want: "1792929300"},
+		"a template":                      {cursors: `"2026-10-25T10:00:00Z"`, cursor: webapi.Cursor{Template: "at gt {cursor}"}, want: "at gt 2026-10-25T09:55:00Z"},
+		"an integer":                      {cursors: `9,"18446744073709551617"`, want: "18446744073709551616"},
+		"seconds, one in the future":      {cursors: `1792900000,4102444800`, want: "1792899999"},
+		"seconds, one in milliseconds":    {cursors: `1792900000,1792900500000`, want: "1792899999"},
+		"milliseconds, one in the future": {cursors: `1792900000000,4102444800000`, want: "1792899999999"},
+		"a number that is no time":        {cursors: `1792900000,4102444800`, cursor: webapi.Cursor{Format: "number"}, want: "4102444799"},
+		"an integer's overlap":            {cursors: `100`, ask: source.Ask{OverlapValues: 10}, want: "90"},
+		"an integer that is the key":      {cursors: `100`, ask: source.Ask{Key: []string{"at"}}, want: "100"},
+		"all, by another cursor":          {cursors: `100`, ask: source.Ask{Cursor: "id"}, want: ""},
 	} {
 		c.cursor.Field, c.cursor.Param, c.ask.Mode = "at", "since", "incremental"
 		k := newTracker(t, c.cursor)
@@ -146,6 +150,19 @@ func TestWithoutAParameterOldRecordsAreDropped(t *testing.T) {
 	expect(t, "a tie, a late commit and no cursor", ids, "2 3 4 5")
 	ids, _ = k.run(records(first+`,null,null,null,null,null,null,null`) + `,{"id":0,"at":"2020-01-01T00:00:00Z","new":1}`)
 	expect(t, "with a new field", ids, "0 1 2 3 4 5 6 7 8 9")
+}
+
+func TestEpochOutOfLineHidesNoLaterChange(t *testing.T) {
+	k := newTracker(t, webapi.Cursor{Field: "at", Param: "since"})
+	k.run(records("1792900000"))
+	k.run(records("1792900500000"))
+	if _, since := k.run(); since != "1792899999" {
+		t.Errorf("asked since %s", since)
+	}
+	k = newTracker(t, webapi.Cursor{Field: "at"})
+	k.run(records("1792900500000"))
+	ids, _ := k.run(records("1792900500000,1792900600"))
+	expect(t, "seconds after milliseconds", ids, "1 2")
 }
 
 func TestRecordThatMovesBetweenPagesHoldsTheBookmark(t *testing.T) {
@@ -188,7 +205,9 @@ func TestKeys(t *testing.T) {
 		{nil, `[{"id":1,"a":[1]},{"id":1,"a":[1]}]`, "1"},
 		{nil, `[{"id":1,"a":[1]},{"id":1,"a":[2]}]`, "1|[1] 1|[2]"},
 		{nil, `[{"id":1,"a":[1]},{"a":[2]}]`, "1|[1] NULL|[2]"},
-		{[]string{"id"}, `[{"id":1,"v":"old"},{"id":2.5,"v":"x"},{"id":1.0,"v":"new"}]`, "1.0|new 2.5|x"},
+		{[]string{"id"}, `[{"id":1,"v":"old"},{"id":2.5,"v":"x"},{"id":1.0,"v":"new"}]`, "error: id is no key"},
+		{[]string{"a.b"}, `[{"a.b":1},{"a.b":2}]`, "1 2"},
+		{[]string{"a.b"}, `[{"a_b":1,"a":{"b":1}},{"a_b":1,"a":{"b":2}}]`, "1|1 1|2"},
 		{[]string{"a.b", "c"}, `[{"a":{"b":"x"},"c":"yz"},{"a":{"b":"xy"},"c":"z"}]`, "xy|z x|yz"},
 		{[]string{"id"}, `[{"id":1},{"id":null}]`, "error: a record has none"},
 	} {
