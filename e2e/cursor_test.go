@@ -247,3 +247,59 @@ func TestCursorsBesideTheLog(t *testing.T) {
 	s.db.Exec("DELETE FROM t WHERE id = 1; INSERT INTO e VALUES (2); UPDATE h SET id = 2")
 	sync.Finish()
 }
+
+func TestALostDeletedFlagRevivesNoRow(t *testing.T) {
+	onEachPolledServer(t, "incremental", func(_ *testing.T, s polledSync) {
+		s.Settings["deletedFlag"] = "gone"
+		s.create(stamped+", gone int", "INSERT INTO t VALUES (1, 0, '2024-01-01', 0), (2, 0, '2024-01-01', 1)")
+		s.Run("sync").Require(0)
+		s.exec("ALTER TABLE t RENAME COLUMN gone TO removed")
+		s.Run("sync").Require(1, "deletedFlag column gone is gone")
+		s.RequireRows("SELECT id::VARCHAR FROM shop.t", "1")
+		s.Settings["deletedFlag"] = "removed"
+		s.Run("sync").Require(0)
+		s.RequireRows("SELECT id::VARCHAR FROM shop.t", "1")
+	})
+}
+
+func TestCursorWaitsForATransactionThatHasOnlyRead(t *testing.T) {
+	t.Parallel()
+	s := pollPostgres(t)
+	s.Settings["mode"] = "incremental"
+	s.create(stamped, "INSERT INTO t VALUES (1, 0, '2024-01-01 09:00:00')")
+	s.Sync()
+	commit := s.begin("SELECT now()")
+	s.exec("INSERT INTO t VALUES (3, 0, '2024-01-01 18:00:00')")
+	s.requireCounts(-1, 1)
+	s.exec("INSERT INTO t VALUES (2, 0, '2024-01-01 10:00:00')") // as the reader would write it
+	commit()
+	s.requireCounts(-1, 1)
+}
+
+func TestAMarkThatIsTooHighIsGivenUp(t *testing.T) {
+	onEachPolledServer(t, "incremental", func(_ *testing.T, s polledSync) {
+		s.create("id int PRIMARY KEY, updated_at bigint", "INSERT INTO t VALUES (1, 1700000000), (2, 1700000001000), (3, 99999999999)")
+		s.Sync()
+		s.exec("INSERT INTO t VALUES (4, 1700000002)")
+		s.requireCounts(-1, 1)
+
+		s.exec("DROP TABLE t")
+		s.create(stamped, "INSERT INTO t VALUES (1, 0, '2024-01-01 12:00:00')")
+		s.Sync()
+		s.exec("INSERT INTO t VALUES (2, 0, '2024-01-01 07:00:00')")
+		s.Settings["timeZone"] = "America/New_York"
+		s.requireCounts(2, 1)
+	})
+}
+
+func TestARedefinedViewIsCopiedAgain(t *testing.T) {
+	t.Parallel()
+	for _, s := range []polledSync{pollPostgres(t), pollMySQL(t, mysql84, "SHOW VIEW ON shop.*")} {
+		s.Settings["mode"], s.Settings["tables"] = "incremental", map[string]any{"shop.v": map[string]any{"key": []string{"id"}}}
+		s.create(stamped, "INSERT INTO t VALUES (1, 1, '2024-01-01'), (2, 2, '2024-02-01')", "CREATE VIEW v AS SELECT * FROM t WHERE n = 2")
+		s.Run("sync").Require(0)
+		s.exec("CREATE OR REPLACE VIEW v AS SELECT * FROM t WHERE n = 1")
+		s.Run("sync").Require(0)
+		s.RequireRows("SELECT id::VARCHAR FROM shop.v", "1")
+	}
+}

@@ -184,3 +184,41 @@ func TestPollsKeepSecretsAndCountARejectOnce(t *testing.T) {
 	s.RequireRows("SELECT row_key || original FROM _millrace.rejects", "id=3NaN")
 	s.Run("verify").Require(0)
 }
+
+func TestAppendRefusesWhatWouldRepeatOrHideRows(t *testing.T) {
+	t.Parallel()
+	onBothWarehouses(t, "retyped", func(s postgresSync) {
+		s.db.Exec(`CREATE TABLE keyless (n int, day date, at timestamp); INSERT INTO keyless VALUES (1, '2024-01-01', '2024-01-01 10:00');
+			CREATE TABLE keyed (id numeric(5,2) PRIMARY KEY); INSERT INTO keyed VALUES (1.5)`)
+		s.Settings["mode"] = "append"
+		const counts = "SELECT concat((SELECT count(*) FROM public.keyless), (SELECT count(*) FROM public.keyed))"
+		s.catchUp()
+		s.db.Exec("ALTER TABLE keyless ALTER n TYPE text, ALTER day TYPE timestamp")
+		s.Sync()
+		s.db.Exec("ALTER TABLE keyless ALTER at TYPE timestamptz; ALTER TABLE keyed ALTER id TYPE float8")
+		for range 2 {
+			s.Run("sync").Require(1, "the type of column at has changed", "the type of column id has changed")
+		}
+		s.RequireRows(counts, "11")
+		s.Run("sync", "--overwrite").Require(0)
+		s.Sync()
+	})
+	onBothWarehouses(t, "cursor that is not compared", func(s postgresSync) {
+		s.db.Exec(`CREATE TABLE hidden (s text, created_at timestamp); INSERT INTO hidden VALUES ('a', '2024-01-01'), ('b', '2024-01-02');
+			CREATE TABLE late (s text); INSERT INTO late VALUES ('a')`)
+		s.Settings["mode"], s.Settings["tables"] = "append", map[string]any{"hidden": map[string]any{"exclude": []string{"created_at"}}, "late": map[string]any{}}
+		s.catchUp()
+		s.db.Exec("ALTER TABLE late ADD created_at timestamp DEFAULT '2024-01-01'; INSERT INTO late VALUES ('b', '2024-01-02')")
+		s.catchUp()
+		s.db.Exec("INSERT INTO hidden VALUES ('a', '2024-01-03'); INSERT INTO late VALUES ('a', '2024-01-03')")
+		s.catchUp().Require(0, "lacks values of its cursor")
+		s.RequireRows("SELECT concat((SELECT count(*) FROM public.hidden), (SELECT count(*) FROM public.late))", "33")
+	})
+	onBothWarehouses(t, "key used again", func(s postgresSync) {
+		s.db.Exec("CREATE TABLE t (id int PRIMARY KEY, s text); INSERT INTO t VALUES (1, 'a'), (2, 'b')")
+		s.Settings["mode"] = "append"
+		s.catchUp()
+		s.db.Exec("TRUNCATE t; INSERT INTO t VALUES (1, 'c')")
+		s.catchUp().Require(0, "left out 1 rows whose keys the replica has")
+	})
+}

@@ -108,6 +108,19 @@ func TestAppendingFiles(t *testing.T) {
 	sh.expectRows(want, rows)
 }
 
+func TestAppendedDatesBecomeTimestamps(t *testing.T) {
+	sh := newShell(t)
+	from := []string{"--from", "in/log_*.csv", "--mode", "append"}
+	sh.write("in/log_a.csv", "n,day\n1.50,2026-01-31\n")
+	sh.expectEmitted("log=1", from...)
+	sh.write("in/log_b.csv", "n,day\nsome,2026-02-01 10:00\n")
+	sh.expectEmitted("log=1", from...)
+	sh.expectRows("0\n10", "select hour(day) from log order by all")
+	// The numbers have become text, which a second reading might spell otherwise.
+	sh.expectText(sh.run(1, append([]string{"resync"}, from...)...).stderr, "the type of column n has changed")
+	sh.expectRows("2", "select count(*) from log")
+}
+
 func TestFilesWithAKey(t *testing.T) {
 	for mode, want := range map[string]string{"incremental": "1,fixed\n2,second\n3,last\n4,added", "append": "1,first\n2,first\n3,early\n4,added", "full": "1,fixed\n2,second\n3,last\n4,added"} {
 		t.Run(mode, func(t *testing.T) {

@@ -118,6 +118,14 @@ func Widest(a, b Type) Type {
 	return Type{Kind: Text}
 }
 
+// Covering is Widest for stored values alone, of which a date may become its midnight.
+func Covering(stored, next Type) Type {
+	if stored.Kind == Date && next.Kind == Timestamp {
+		return next
+	}
+	return Widest(stored, next)
+}
+
 func (t Type) integerDigits() (digits int, exact bool) {
 	switch t.Kind {
 	case Int16:

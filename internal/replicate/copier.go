@@ -128,6 +128,8 @@ func (l *loading) report(done bool) {
 }
 
 func (l *loading) end(err error) {
-	l.report(true)
+	if idle := l.resumable && l.copy.poll != nil && l.reported.IsZero(); !idle {
+		l.report(true)
+	}
 	l.events <- roundEvent{copy: l.copy, copied: copied{rows: l.rows.Load(), took: time.Since(l.began), sum: l.sum, err: err}}
 }

@@ -78,13 +78,13 @@ func wall(instant time.Time, zone *time.Location) time.Time {
 }
 
 // limit is the least value that lies in the future, of which a mark must stay
-// clear. It is nil for a plain integer; newest tells the unit of another.
-func (c *cursor) limit(a source.Activity, newest string) *string {
+// clear. It is nil for an integer without a unit.
+func (c *cursor) limit(a source.Activity, unit time.Duration) *string {
 	now := a.Now
 	if !a.Oldest.IsZero() && a.Oldest.Before(now) {
 		now = a.Oldest // an open transaction may yet write the time at which it began
 	}
-	switch unit := epochUnit(newest); {
+	switch {
 	case !c.isTime() || !isMoment(c.Type) && unit == 0:
 		return nil
 	case !isMoment(c.Type):
@@ -103,9 +103,19 @@ func (c *cursor) limit(a source.Activity, newest string) *string {
 	return new(c.text(now.Add(time.Microsecond)))
 }
 
-// epochUnit is what an integer counts since 1970, by its digits, or zero if it is no such time.
+// epochUnits are what an integer may count since 1970. The first takes epochDigits, and each next three more.
+var epochUnits = []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}
+
+const epochDigits = 10
+
+// epochUnit tells a value's unit by its digits, and is zero if it is no such time.
 func epochUnit(value string) time.Duration {
-	return map[int]time.Duration{10: time.Second, 13: time.Millisecond, 16: time.Microsecond, 19: time.Nanosecond}[len(value)]
+	for i, unit := range epochUnits {
+		if len(value) == epochDigits+3*i {
+			return unit
+		}
+	}
+	return 0
 }
 
 // start is the value from which a poll reads after a mark.

@@ -40,7 +40,10 @@ func (e *ends) methodOf(t change.Table, o Options) method {
 	case o.Mode == Incremental && !hasKey:
 		lacking = "it has no key to merge by; give it key:, or use mode append or hash"
 	case !isTracked:
-		lacking = e.chooseCursor(&m, t, o)
+		if lacking = e.chooseCursor(&m, t, o); m.cursor != nil && !e.comparesBy(t, o, m.findsBy) {
+			lacking = "it has no key, and the replica lacks values of its cursor " + m.findsBy + "; give it key:, or another cursor:"
+			m.cursor, m.findsBy = nil, ""
+		}
 	default:
 		if m.findsBy = tracked.FindsNewBy(t); m.findsBy == "" {
 			lacking = "it has no cursor; give it cursor:, or use mode hash"
@@ -236,4 +239,14 @@ func (o Options) withFlag(t change.Table) Options {
 		o.Filter = o.Filter.WithoutDeleted(flag.Name)
 	}
 	return o
+}
+
+// lostFlag refuses a definition without the flag that the replica was read by.
+func (t *table) lostFlag() error {
+	flag := t.options.DeletedFlag
+	if t.adopting || t.options.Mode == Append || findColumn(t.Source, flag) == nil || findColumn(t.seen, flag) != nil {
+		return nil
+	}
+	return fmt.Errorf("its deletedFlag column %s is gone, and a copy would bring back the deleted rows; "+
+		"set deletedFlag to the new name, or run millrace resync --adopt if there is none", flag)
 }

@@ -3,12 +3,14 @@ package replicate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/ranges"
 	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
 )
 
 // poll is a table's part in a round when its rows are merged into the replica,
@@ -46,8 +48,16 @@ func (a *attempt) mayPoll(ctx context.Context, t *table, next revision) (bool, e
 	case sound && !altered:
 		return true, nil
 	case m.mode == Append:
-		if !sound || !m.tracked {
+		// A poll commits whole, so only a request makes a source forget what it has given.
+		if !m.tracked || t.Message == resyncReason {
 			t.Bookmark = ""
+		}
+		t.markRespelled(next)
+		if err := a.requireComparable(t, next.Shape); err != nil {
+			if !a.Overwrite {
+				a.fail(t, err)
+			}
+			return false, nil
 		}
 	case !sound:
 		return false, nil
@@ -142,7 +152,12 @@ func (a *attempt) mergePoll(ctx context.Context, c *tableCopy) error {
 	if a.noteReading(c); p.reconciles {
 		t.ReconciledAt = c.began
 	}
-	if missed > 0 {
+	switch {
+	case missed == 0:
+	case c.method.mode == Append:
+		t.Message = fmt.Sprintf("mode append left out %d rows whose keys the replica has with other values; if rows change or keys are used again, choose another mode", missed)
+		a.warn(source.Problem{Table: t.name(), Message: t.name().String() + ": " + t.Message})
+	default:
 		a.notice("%d rows of %s have changed behind its cursor, so it is compared whole; a longer overlap may spare that", missed, t.name())
 		t.Bookmark, t.fresh, a.pace.copiesDue = "", false, true
 	}

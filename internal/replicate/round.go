@@ -171,8 +171,9 @@ func (a *attempt) enlist(ctx context.Context, r *round, t *table) error {
 	if polls || err != nil || a.hasFailed(t) {
 		return err
 	}
+	next = t.copyShape()
 	for i := range next.Columns {
-		next.Columns[i].Late = false
+		next.Columns[i].Late, next.Columns[i].Respelled = false, false
 	}
 	if t.Status != sink.Live {
 		if t.Published {

@@ -26,6 +26,25 @@ type revision struct {
 // nextShape revises a table's shape for the definition last seen. Columns keep
 // their places, dropped ones stay, and new ones go last.
 func (t *table) nextShape() revision {
+	if t.method.keepsRows() {
+		return t.revise(change.Covering)
+	}
+	return t.copyShape()
+}
+
+// copyShape is nextShape for a copy, which leaves a mirror none of its old values.
+func (t *table) copyShape() revision {
+	if t.options.Write == sink.Mirror {
+		return t.revise(nil)
+	}
+	return t.revise(change.Widest)
+}
+
+// revise takes widen, unless that is nil, to make room for a column's old values beside its new ones.
+func (t *table) revise(widen func(old, next change.Type) change.Type) revision {
+	if t.Write != t.options.Write {
+		widen = nil
+	}
 	r := revision{source: t.seen, digest: t.digest(), Shape: sink.Shape{Write: t.options.Write}}
 	wanted := t.wantedColumns(&r)
 	if r.Key, r.unsuited = t.options.keyOf(t.seen, wanted); !slices.Equal(r.Key, t.Key) {
@@ -50,7 +69,7 @@ func (t *table) nextShape() revision {
 			if t.method.keepsRows() && c.Type.Native != old.Columns[i].Type.Native {
 				c.Type.Native = "" // it may be too short for the rows that stay
 			}
-			r.keep(i, c, t.Write == r.Write && (r.Write != sink.Mirror || t.method.keepsRows()))
+			r.keep(i, c, widen)
 		} else {
 			r.Columns = append(r.Columns, sink.Column{Column: c, Masked: masked})
 		}
@@ -61,7 +80,7 @@ func (t *table) nextShape() revision {
 		}
 	}
 	if t.Published {
-		r.changes = t.schemaChanges(&r)
+		r.changes, r.unsuited = t.schemaChanges(&r), cmp.Or(r.unsuited, t.lostFlag())
 	}
 	return r
 }
@@ -91,13 +110,13 @@ func (t *table) isGone(old change.Column) bool {
 	return !slices.ContainsFunc(t.seen.Columns, func(c change.Column) bool { return t.isSameColumn(old, c) })
 }
 
-func (r *revision) keep(i int, c change.Column, keepsPast bool) {
+func (r *revision) keep(i int, c change.Column, widen func(old, next change.Type) change.Type) {
 	old := &r.Columns[i]
 	if old.Name != c.Name {
 		old.Former, old.Target, r.needsCopy = old.Target, "", "column "+old.Name+" was renamed"
 	}
-	if keepsPast {
-		c.Type = change.Widest(old.Type, c.Type)
+	if widen != nil {
+		c.Type = widen(old.Type, c.Type)
 	} else if !c.Type.Holds(old.Type) {
 		r.needsCopy = cmp.Or(r.needsCopy, "the type of column "+c.Name+" has changed")
 	}

@@ -24,6 +24,8 @@ const (
 type watermark struct {
 	Version int    `json:"v"`
 	Cursor  string `json:"cursor"`
+	// Zone is the one that the settings gave its times.
+	Zone string `json:"zone,omitempty"`
 	// Mark is blank until some value is safe.
 	Mark string `json:"mark,omitempty"`
 	// Held is the next mark, which waits for Writers to end.
@@ -71,14 +73,35 @@ func (e *ends) sight(ctx context.Context, tables []sought) (map[change.Name]sigh
 }
 
 func (c *cursor) newest(ctx context.Context, polled source.Polled, t change.Table, a source.Activity) (string, error) {
-	newest, err := polled.Newest(ctx, t, c.Column, c.limit(a, ""))
-	if limit := c.limit(a, newest); err == nil && !isMoment(c.Type) && limit != nil && !c.isBelow(newest, *limit) {
-		newest, err = polled.Newest(ctx, t, c.Column, limit)
+	newest, err := polled.Newest(ctx, t, c.Column, c.limit(a, 0))
+	if err != nil || !c.canMark(newest) {
+		return "", err
 	}
-	if !c.canMark(newest) {
-		newest = ""
+	if isMoment(c.Type) || !c.isTime() || len(newest) < epochDigits {
+		return newest, nil
 	}
-	return newest, err
+	// Of mixed units the coarsest counts: the values of the others lie above it, and are always read.
+	for _, unit := range epochUnits {
+		if past, err := polled.Newest(ctx, t, c.Column, c.limit(a, unit)); err != nil || epochUnit(past) == unit {
+			return past, err
+		}
+	}
+	return newest, nil
+}
+
+// disowns reports whether a mark may lie above rows that were never read: after
+// a counter has gone back, a clock was set right, or the unit has changed.
+func (c *cursor) disowns(mark string, s sighting) bool {
+	switch {
+	case mark == "" || s.cursor != c.Name:
+		return false
+	case !c.isTime():
+		return c.isBelow(s.newest, mark)
+	case !isMoment(c.Type) && s.newest != "" && len(s.newest) < len(mark):
+		return true
+	}
+	limit := c.limit(source.Activity{Now: s.Now, Zone: s.Zone}, epochUnit(mark))
+	return limit != nil && c.isBelow(*limit, c.start(mark, s.Activity))
 }
 
 // outwait gives the open transactions a moment to end, and returns those that have not.
@@ -97,9 +120,10 @@ func outwait(ctx context.Context, polled source.Polled) ([]string, error) {
 func (c *cursor) advance(bookmark string, s sighting) (*ranges.Set, watermark) {
 	var w watermark
 	fresh := watermark{Version: 1, Cursor: c.Name}
-	// A counter that has gone back may give its old values to new rows.
-	if json.Unmarshal([]byte(bookmark), &w) != nil || w.Version != fresh.Version || w.Cursor != c.Name ||
-		s.cursor == c.Name && !c.isTime() && c.isBelow(s.newest, w.Mark) {
+	if c.zone != nil && c.isZoneless() {
+		fresh.Zone = c.zone.String()
+	}
+	if json.Unmarshal([]byte(bookmark), &w) != nil || w.Version != fresh.Version || w.Cursor != c.Name || w.Zone != fresh.Zone || c.disowns(w.Mark, s) {
 		w = fresh
 	}
 	var set *ranges.Set

@@ -71,7 +71,8 @@ type Writer interface {
 	Publish(ctx context.Context, t *Table, c Copy) error
 	// Merge writes the differences between a published table and rows that were
 	// read without a log. There has been a Commit since the table last changed
-	// and the last Load ended. It counts the Present rows that the table has missed.
+	// and the last Load ended. It counts the Present rows that the table has missed,
+	// or with OnlyAdd the Rows that it has under their key with other values.
 	Merge(ctx context.Context, t *Table, m Merge) (missed int64, err error)
 	// Reject sets aside records that could not become rows of a table.
 	Reject(t *Table, records []change.Reject)

@@ -139,6 +139,8 @@ type Column struct {
 	Masked bool `json:"masked,omitempty"`
 	// Late says that the table had rows before it had the column, which no copy has filled in.
 	Late bool `json:"late,omitempty"`
+	// Respelled says that rows from before a change of type stay, with values as they then were.
+	Respelled bool `json:"respelled,omitempty"`
 	// Former is the column's Target in the shape before, after a rename.
 	Former string `json:"-"`
 }

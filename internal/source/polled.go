@@ -26,7 +26,7 @@ type Activity struct {
 	Now time.Time
 	// Zone is the server's own time zone, by its name for it.
 	Zone string
-	// Writers identifies the open transactions that have written something.
+	// Writers identifies the open transactions that have written something, or may have taken a cursor's value.
 	Writers []string
 	// Oldest is when the oldest open transaction began, of those that show it.
 	Oldest time.Time

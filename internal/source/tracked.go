@@ -25,6 +25,9 @@ type Tracked interface {
 	FindsNewBy(table change.Table) string
 }
 
+// Unrepeating marks a Tracked source whose deltas are always Unseen for a table without a key.
+type Unrepeating interface{ GivesRowsOnce() }
+
 // Ask says what a sync wants of a table.
 type Ask struct {
 	// Mode is full, incremental, append or hash.

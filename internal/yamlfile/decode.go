@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -94,7 +95,11 @@ func (d decoder) decodeScalar(what string, node *yaml.Node, into reflect.Value) 
 	want := "one value; quote text that starts with { or ["
 	switch {
 	case into.Type() == reflect.TypeFor[time.Duration]():
-		want = "a duration, such as 30s, 5m or 24h"
+		want = "a duration, such as 30s, 5m, 24h or 7d"
+		if days, err := strconv.ParseUint(strings.TrimSuffix(node.Value, "d"), 10, 16); err == nil && strings.HasSuffix(node.Value, "d") {
+			into.SetInt(int64(days) * int64(24*time.Hour))
+			return nil
+		}
 	case into.Kind() == reflect.Bool:
 		want = "true or false"
 	case into.CanInt():

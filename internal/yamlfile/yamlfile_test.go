@@ -44,6 +44,12 @@ func load(t *testing.T, contents string) (s settings, err error) {
 	return s, yamlfile.Decode(path, node, &s)
 }
 
+func TestADurationMayCountDays(t *testing.T) {
+	if s, err := load(t, "every: 7d\n"); err != nil || s.Every != 168*time.Hour {
+		t.Errorf("got %v, %v", s.Every, err)
+	}
+}
+
 func TestEveryEncodingReadsAlike(t *testing.T) {
 	const clean = "# top\nname: Zoë\ncount: '3'\ntags: [007, no]\ntables:\n  b: &b {count: 1, every: 5m}\n  a: {<<: *b, count: 2}\n  c:\n"
 	want := settings{

@@ -17,7 +17,7 @@ func mergeScopes(f *fixture) {
 		want    []string
 	}{
 		"none":    {func(sink.Copy) sink.Merge { return sink.Merge{} }, 0, 3, []string{"1|0", "2|1", "4|0", "5|0", "6|0"}},
-		"add":     {func(sink.Copy) sink.Merge { return sink.Merge{OnlyAdd: true, Whole: true} }, 0, 1, []string{"1|0", "2|0", "3|0", "4|0", "5|0", "6|0"}},
+		"add":     {func(sink.Copy) sink.Merge { return sink.Merge{OnlyAdd: true, Whole: true} }, 1, 1, []string{"1|0", "2|0", "3|0", "4|0", "5|0", "6|0"}},
 		"whole":   {func(sink.Copy) sink.Merge { return sink.Merge{Whole: true} }, 0, 5, []string{"1|0", "2|1", "6|0"}},
 		"present": {func(keys sink.Copy) sink.Merge { return sink.Merge{Present: keys} }, 1, 4, []string{"1|0", "2|1", "4|0", "6|0"}},
 		"parents": {func(keys sink.Copy) sink.Merge { return sink.Merge{Parents: keys} }, 0, 4, []string{"1|0", "2|1", "5|0", "6|0"}},

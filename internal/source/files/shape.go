@@ -69,7 +69,7 @@ func (s *Source) shape(p *plan, recalled source.Ask) {
 			column.Type = set
 		}
 		if known := s.known[name].Columns; i < len(known) && keepsRows(p.ask) {
-			if old := known[i].Type; column.Type.Kind != change.Text && change.Widest(old, column.Type).Kind == change.Text {
+			if old := known[i].Type; column.Type.Kind != change.Text && change.Covering(old, column.Type).Kind == change.Text {
 				p.notes = append(p.notes, fmt.Sprintf("column %s was %s and is now %s, so the replica keeps both as text", column.Name, old, column.Type))
 			}
 		}

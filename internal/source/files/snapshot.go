@@ -96,3 +96,6 @@ func (s *snapshot) relistAfter(err error) error {
 	}
 	return err
 }
+
+// GivesRowsOnce implements source.Unrepeating.
+func (*Source) GivesRowsOnce() {}

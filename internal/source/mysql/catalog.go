@@ -87,6 +87,7 @@ const (
 		WHERE TABLE_TYPE NOT IN ('SEQUENCE', 'TEMPORARY') AND `
 	columnsQuery = `COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, GENERATION_EXPRESSION, COLUMN_KEY, IS_NULLABLE, EXTRA,
 		COLUMN_DEFAULT IS NULL, COLUMN_DEFAULT FROM information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION`
+	viewsQuery  = `VIEW_DEFINITION FROM information_schema.VIEWS WHERE %s`
 	hashesQuery = `INDEX_NAME FROM information_schema.STATISTICS WHERE %s AND INDEX_TYPE = 'HASH' AND NON_UNIQUE = 0 AND SEQ_IN_INDEX = 1`
 )
 
@@ -110,7 +111,10 @@ func (db *database) readTables(ctx context.Context, scope string, want func(chan
 	}
 	// Such a table was dropped between the queries, or is a broken view.
 	maps.DeleteFunc(entries, func(_ change.Name, e *entry) bool { return len(e.Table.Columns) == 0 })
-	if db.server.mariaDB {
+	views := maps.Clone(entries)
+	maps.DeleteFunc(views, func(_ change.Name, e *entry) bool { return !e.ByNameOnly })
+	err = db.catalog(ctx, views, viewsQuery, func(e *entry, fields []string) { e.Query = fmt.Sprintf("%.8x", sha256.Sum256([]byte(fields[0]))) })
+	if err == nil && db.server.mariaDB {
 		err = db.catalog(ctx, entries, hashesQuery, func(e *entry, _ []string) { e.Hashes++ })
 	}
 	return entries, err

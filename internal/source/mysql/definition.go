@@ -17,6 +17,8 @@ type definition struct {
 	Kind    string   `json:"kind"`
 	Engine  string   `json:"engine,omitempty"`
 	Columns []column `json:"columns"`
+	// Query is a digest of a view's definition, as far as the user may see that.
+	Query string `json:"query,omitempty"`
 	// Hashes counts the columns that MariaDB adds, unseen, for long unique keys.
 	Hashes int `json:"hashes,omitempty"`
 	// Causes are the changes of other tables that cascade into this one.

@@ -39,6 +39,7 @@ const tablesQuery = `
 	SELECT c.oid, c.relkind::text, c.relfilenode, c.relnatts, c.relpersistence <> 'p', c.relreplident::text,
 		coalesce((SELECT min(oid) FROM pg_constraint WHERE conrelid = c.oid AND conindid = i.indexrelid AND contype IN ('p', 'u')), i.indexrelid, 0),
 		ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid) WHERE relid <> c.oid),
+		coalesce((SELECT md5(ev_action::text) FROM pg_rewrite WHERE ev_class = c.oid AND rulename = '_RETURN'), ''),
 		` + identityColumns + `,` + sizeColumns + `
 	FROM pg_class c` + identityIndex + ` WHERE c.oid = ANY($1)`
 
@@ -112,7 +113,7 @@ func (db *database) describe(ctx context.Context, conn *pgx.Conn, want func(chan
 		t     change.Table
 	)
 	err = each(ctx, conn, tablesQuery, []any{oids},
-		[]any{&s.OID, &s.Kind, &s.FileNode, &s.Attributes, &s.Unlogged, &s.Identity, &s.Index, &s.Ancestors, &t.Key, &t.Rows, &t.Bytes}, func() {
+		[]any{&s.OID, &s.Kind, &s.FileNode, &s.Attributes, &s.Unlogged, &s.Identity, &s.Index, &s.Ancestors, &s.Query, &t.Key, &t.Rows, &t.Bytes}, func() {
 			d := byOID[s.OID]
 			d.stamp, d.Rows, d.Bytes = s, t.Rows, t.Bytes
 			d.ByNameOnly = len(s.Ancestors) > 0 || s.Kind != ordinary && s.Kind != partitioned

@@ -22,11 +22,15 @@ var (
 )
 
 // Activity needs no privilege for the writers: only the start of another user's transaction is hidden.
+// One that has only read counts too, unless it is ours, since it may yet write a time or a number that it has taken.
 func (db *database) Activity(ctx context.Context) (a source.Activity, err error) {
 	var oldest *time.Time
 	err = db.row(ctx, `SELECT clock_timestamp(), (SELECT reset_val FROM pg_settings WHERE name = 'TimeZone'), min(xact_start),
 		coalesce(array_agg(backend_xid::text) FILTER (WHERE backend_xid IS NOT NULL), '{}')
 			|| ARRAY(SELECT transaction::text FROM pg_prepared_xacts WHERE database = current_database())
+			|| ARRAY(SELECT l.virtualxid FROM pg_locks l JOIN pg_stat_activity o USING (pid)
+				WHERE l.virtualxid = l.virtualtransaction AND o.datname = current_database() AND o.usesysid IS NOT NULL
+					AND o.application_name <> current_setting('application_name') AND coalesce(o.backend_type, '') <> 'walsender')
 		FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
 			AND coalesce(backend_type, '') NOT IN ('autovacuum worker', 'walsender')`, nil, &a.Now, &a.Zone, &oldest, &a.Writers)
 	if oldest != nil {

@@ -27,6 +27,8 @@ type stamp struct {
 	Ancestors  []uint32         `json:"ancestors,omitempty"`
 	Columns    []columnStamp    `json:"columns"`
 	Partitions []partitionStamp `json:"partitions,omitempty"`
+	// Query is a digest of a view's definition.
+	Query string `json:"query,omitempty"`
 }
 
 type columnStamp struct {

@@ -38,10 +38,13 @@ func (w *writer) Merge(ctx context.Context, t *sink.Table, m sink.Merge) (missed
 		if err := w.requireUniqueKey(ctx, t, read); err != nil {
 			return err
 		}
-		if err := d.writeKeyed(ctx); err != nil || m.Present == nil {
-			return err
+		switch err = d.writeKeyed(ctx); {
+		case err != nil:
+		case m.OnlyAdd:
+			missed, err = d.countClashes(ctx)
+		case m.Present != nil:
+			missed, err = d.countMissed(ctx)
 		}
-		missed, err = d.countMissed(ctx)
 		return err
 	})
 	if err != nil {
@@ -151,6 +154,15 @@ func (d *differ) countMissed(ctx context.Context) (int64, error) {
 	present, columns := d.table(shadowOf(d.Present).relation), sharedColumns(d.Present)
 	return d.word(ctx, "SELECT count(*) FROM (SELECT s.* FROM %s s WHERE NOT EXISTS (SELECT 1 FROM %s WHERE %s AND %s)) t WHERE NOT %s",
 		present, d.current(), d.sameKey(d.layout, d.key), d.sameValues(columns, columns), d.has(d.Rows, d.key))
+}
+
+// countClashes counts the rows that were read, and that the table has with other values.
+func (d *differ) countClashes(ctx context.Context) (int64, error) {
+	columns := d.layout.pick(slices.DeleteFunc(d.layout.live(), func(i int) bool {
+		return d.layout.shape.Columns[i].Late || d.layout.shape.Columns[i].Respelled
+	}))
+	return d.word(ctx, "SELECT count(*) FROM %s s JOIN %s ON %s WHERE NOT %s AND NOT (%s)",
+		d.table(d.read.relation), d.current(), d.sameKey(d.layout, d.key), d.gone(), d.sameValues(columns, columns))
 }
 
 // writeMultiset numbers equal rows on both sides, so that only their surplus differs.
