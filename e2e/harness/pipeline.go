@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,7 +23,9 @@ type Pipeline struct {
 	Settings map[string]any
 	// Skip names the source's tables that are not to be compared.
 	Skip func(table string) bool
-	dir  string
+	// Writer, if set, is the sync that writes the change files which this one loads.
+	Writer *Pipeline
+	dir    string
 }
 
 // NewPipeline prepares a sync of all tables in mode cdc.
@@ -30,6 +34,17 @@ func NewPipeline(t testing.TB, source Source, target Target) *Pipeline {
 		"type": "sync", "from": source.URL(), "to": target.URL(), "mode": "cdc", "interval": "1s",
 	}}
 }
+
+// Through puts change files between source and target. Sync and Follow then run both syncs.
+func (p *Pipeline) Through(lake string) *Pipeline {
+	p.Writer = &Pipeline{T: p.T, Source: p.Source, Settings: maps.Clone(p.Settings), dir: p.T.TempDir()}
+	p.Writer.Settings["to"], p.Writer.Settings["flushEvery"] = lake, "200ms"
+	p.Settings["from"], p.Settings["interval"] = lake, "200ms"
+	return p
+}
+
+// Dir is the project in which its commands run.
+func (p *Pipeline) Dir() string { return p.dir }
 
 // Start starts a command that takes a sync, such as sync or status.
 func (p *Pipeline) Start(command string, flags ...string) *Process {
@@ -47,7 +62,9 @@ func (p *Pipeline) Start(command string, flags ...string) *Process {
 		p.T.Fatal(err)
 	}
 	process := Start(p.T, Millrace(p.dir, append([]string{command, syncFile, "--json"}, flags...)...))
-	p.Target.WrittenBy(process)
+	if p.Target != nil {
+		p.Target.WrittenBy(process)
+	}
 	return process
 }
 
@@ -57,12 +74,17 @@ func (p *Pipeline) Run(command string, flags ...string) Outcome {
 	return p.Start(command, flags...).Wait()
 }
 
-// Sync catches up, and requires success and a replica equal to the source.
+// Sync catches up, and requires success and a replica equal to the source. The
+// outcome is that of the sync which reads the source.
 func (p *Pipeline) Sync() Outcome {
 	p.T.Helper()
-	outcome := p.Run("sync").Require(0)
+	outcome := cmp.Or(p.Writer, p).Run("sync").Require(0)
+	last := outcome
+	if p.Writer != nil {
+		last = p.Run("sync").Require(0)
+	}
 	if err := p.Compare(); err != nil {
-		p.T.Fatalf("%v\nafter %s", err, outcome)
+		p.T.Fatalf("%v\nafter %s", err, last)
 	}
 	return outcome
 }
@@ -74,12 +96,17 @@ func (p *Pipeline) Compare() error { return Compare(p.Source, p.Target, p.Skip) 
 type Follower struct {
 	*Process
 	pipeline *Pipeline
+	writer   *Process
 }
 
 // Follow starts to follow, and returns when the replica equals the source.
 func (p *Pipeline) Follow() Follower {
 	p.T.Helper()
-	f := Follower{p.Start("sync", "--follow"), p}
+	f := Follower{pipeline: p}
+	if p.Writer != nil {
+		f.writer = p.Writer.Start("sync", "--follow")
+	}
+	f.Process = p.Start("sync", "--follow")
 	f.AwaitEqual()
 	return f
 }
@@ -94,7 +121,11 @@ func (f Follower) AwaitEqual() {
 func (f Follower) Finish() Outcome {
 	f.t.Helper()
 	f.AwaitEqual()
-	return f.Stop(syscall.SIGTERM).Require(0)
+	outcome := f.Stop(syscall.SIGTERM).Require(0)
+	if f.writer != nil {
+		return f.writer.Stop(syscall.SIGTERM).Require(0)
+	}
+	return outcome
 }
 
 // RequireRows requires a query of the target to give these rows, each with its

@@ -28,6 +28,24 @@ func NewOrder(epoch uint32, position ...uint64) Order {
 // String is the order in hexadecimal, which sorts as the order does.
 func (o Order) String() string { return hex.EncodeToString([]byte(o)) }
 
+// Last is the least significant part of the position, or zero if it has none.
+func (o Order) Last() uint64 {
+	if len(o) < 8 {
+		return 0
+	}
+	return binary.BigEndian.Uint64([]byte(o[len(o)-8:]))
+}
+
+// MarshalText stores an order as String gives it.
+func (o Order) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (o *Order) UnmarshalText(text []byte) error {
+	raw, err := hex.DecodeString(string(text))
+	*o = Order(raw)
+	return err
+}
+
 // Tx is a committed source transaction.
 type Tx struct {
 	Order Order
@@ -46,8 +64,8 @@ type Origin struct {
 	Offset uint64
 }
 
-// Item is one element of a log stream: a *Batch, Truncate, Altered, Doubt or
-// Commit. Items of one table come in log order; those of different tables are
+// Item is one element of a log stream: a *Batch, Truncate, Altered, Redefined,
+// Doubt or Commit. Items of one table come in log order; those of different tables are
 // ordered only by the Commits between them.
 type Item interface{ item() }
 
@@ -135,6 +153,13 @@ type Truncate struct {
 // Altered says that DDL ran, so the catalog is worth reading again.
 type Altered struct{}
 
+// Redefined gives a table's next definition, in a stream that has no catalog to read.
+type Redefined struct {
+	Table Table
+	// At is the source's name for this place.
+	At string
+}
+
 // Doubt says that something happened to a table which the log cannot tell row
 // by row. Only a new copy makes the replica right.
 type Doubt struct {
@@ -156,8 +181,9 @@ type Commit struct {
 	Time time.Time
 }
 
-func (*Batch) item()   {}
-func (Truncate) item() {}
-func (Altered) item()  {}
-func (Doubt) item()    {}
-func (Commit) item()   {}
+func (*Batch) item()    {}
+func (Truncate) item()  {}
+func (Altered) item()   {}
+func (Redefined) item() {}
+func (Doubt) item()     {}
+func (Commit) item()    {}

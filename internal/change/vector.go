@@ -154,6 +154,21 @@ func (v *Vector) AddFrom(from *Vector, i int) {
 	}
 }
 
+// DropLast removes the last row.
+func (v *Vector) DropLast() {
+	last := v.Len() - 1
+	switch v.Type.Layout() {
+	case InWords:
+		v.Words = v.Words[:last]
+	case InWides:
+		v.Wides = v.Wides[:last]
+	case InBytes:
+		v.Data, v.Ends = v.Data[:len(v.Data)-len(v.Bytes(last))], v.Ends[:last]
+	}
+	v.States = v.States[:last]
+	delete(v.Outliers, last)
+}
+
 // Bytes returns row i of layout InBytes, without copying.
 func (v *Vector) Bytes(i int) []byte {
 	start := 0

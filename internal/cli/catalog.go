@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/millrace/millrace/internal/changefile"
 	"github.com/millrace/millrace/internal/cloud"
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
@@ -52,14 +53,19 @@ func (c Catalog) cloudClient(credentials cloud.Credentials) cloud.Client {
 }
 
 // newSync gives a sync its two ends, and opens neither.
-func (c Catalog) newSync(config replicate.Config, observer replicate.Observer) (*replicate.Sync, error) {
-	openSource, err := connector(c.Sources, "source", config.From)
-	if err != nil {
-		return nil, err
+func (c Catalog) newSync(config replicate.Config, observer replicate.Observer) (_ *replicate.Sync, err error) {
+	sync := &replicate.Sync{Config: config, OpenSource: changefile.Source(c.cloudClient), OpenSink: changefile.Sink(c.cloudClient), Observer: observer}
+	if _, isLake := config.From.Settings.(changefile.Settings); !isLake {
+		if sync.OpenSource, err = connector(c.Sources, "source", config.From); err != nil {
+			return nil, err
+		}
 	}
-	openWarehouse, err := connector(c.Warehouses, "warehouse", config.To)
-	if err != nil {
-		return nil, err
+	if !config.ToFiles {
+		openWarehouse, err := connector(c.Warehouses, "warehouse", config.To)
+		if err != nil {
+			return nil, err
+		}
+		sync.OpenSink = merge.Opener(openWarehouse)
 	}
-	return &replicate.Sync{Config: config, OpenSource: openSource, OpenSink: merge.Opener(openWarehouse), Observer: observer}, nil
+	return sync, nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -24,10 +25,14 @@ func (a *app) syncCommand() *cobra.Command {
 	var options replicate.RunOptions
 	command.Flags().BoolVar(&options.Follow, "follow", false, "keep going until interrupted")
 	command.Flags().BoolVar(&options.Overwrite, "overwrite", false, "replace target tables that this sync did not create")
+	until := command.Flags().String("until", "", "load change files as the tables were at this `TIME`, in UTC unless it says otherwise")
 	dryRun := command.Flags().Bool("dry-run", false, "show what would be copied and created, and change nothing")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		sync, err := a.loadSync(choice, args)
+		if err == nil {
+			options.Until, err = parseMoment("--until", *until, time.Now())
+		}
 		if err != nil {
 			return cmp.Or(a.printResult(&replicate.Result{Status: "failed", Message: err.Error()}), err)
 		}
@@ -77,7 +82,7 @@ func (a *app) printTables(tables []replicate.TableResult) error {
 		}
 	}
 	if rejected > 0 {
-		a.printf("Stored as NULL, with the original text in _millrace.rejects: %s that the target cannot hold.\n", count(rejected, "value"))
+		a.printf("Set aside in _millrace.rejects: %s. A value that the target cannot hold is stored as NULL, and a bad row is left out.\n", count(rejected, "item"))
 	}
 	return err
 }

@@ -22,7 +22,7 @@ type syncChoice struct {
 func chooseSync(command *cobra.Command) *syncChoice {
 	c := &syncChoice{flags: pflag.NewFlagSet("sync", pflag.ContinueOnError)}
 	c.flags.StringVar(&c.From, "from", "", "the source: a `URL`, a connection's name, or data files by path, folder or glob")
-	c.flags.StringVar(&c.To, "to", "", "the target: a `URL` or a connection's name (default: the environment's warehouse)")
+	c.flags.StringVar(&c.To, "to", "", "the target: a `URL` or a connection's name, of a warehouse or of a folder for change files (default: the environment's warehouse)")
 	c.flags.StringVar(&c.Mode, "mode", "", "the `MODE`: full, incremental, append, hash or cdc (default full)")
 	c.flags.StringVar(&c.Write, "write", "", "the write `MODE`: mirror, soft-delete, log or history (default mirror)")
 	c.flags.StringVar(&c.Unfit, "unfit", "", "the `POLICY` for values that the target cannot hold: null, text or fail (default null)")
@@ -34,6 +34,10 @@ func chooseSync(command *cobra.Command) *syncChoice {
 	c.flags.StringVar(&c.Cursor, "cursor", "", "the `COLUMN` that rises with each change, for modes incremental and append (default: an obvious one)")
 	c.flags.StringSliceVar(&c.Key, "key", nil, "the columns `A,B` that identify a row (default: the source's key)")
 	c.flags.StringArrayVar(&c.Options, "option", nil, "a setting for data files as `KEY=VALUE`, such as dateOrder=dmy; repeatable")
+	c.flags.StringVar(&c.SchemaChanges, "schema-changes", "", "the `POLICY` for new tables and columns: all, columns, ignore or fail (default all)")
+	c.flags.DurationVar(&c.FlushEvery, "flush-every", 0, "the `TIME` that a change may wait before it is written to change files (default 10s)")
+	c.flags.StringVar(&c.FlushSize, "flush-size", "", "the `SIZE` at which a change file is written (default 32MiB)")
+	c.flags.BoolVar(&c.SkipToCopy, "skip-to-copy", false, "let a table that keeps its past, and is new or has stopped, go on at its latest copy in change files")
 	command.Flags().AddFlagSet(c.flags)
 	command.Use += " [FILE | --from URL]"
 	command.Args = arguments(0, 1, "one sync file, or --from URL --to URL")

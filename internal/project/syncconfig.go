@@ -30,7 +30,7 @@ var (
 	modes            = choices[replicate.Mode]{"mode", replicate.Modes}
 	writeModes       = choices[sink.WriteMode]{"write", []sink.WriteMode{sink.Mirror, sink.SoftDelete, sink.Log, sink.History}}
 	unfitPolicies    = choices[sink.UnfitPolicy]{"unfit", []sink.UnfitPolicy{sink.UnfitNull, sink.UnfitText, sink.UnfitFail}}
-	schemaPolicies   = choices[replicate.SchemaPolicy]{"schemaChanges", []replicate.SchemaPolicy{replicate.AdoptAll, replicate.AdoptColumns, replicate.AdoptNothing}}
+	schemaPolicies   = choices[replicate.SchemaPolicy]{"schemaChanges", []replicate.SchemaPolicy{replicate.AdoptAll, replicate.AdoptColumns, replicate.AdoptNothing, replicate.RefuseChanges}}
 	snapshotPolicies = choices[replicate.SnapshotPolicy]{"snapshot", []replicate.SnapshotPolicy{replicate.SnapshotInitial, replicate.SnapshotNever}}
 )
 
@@ -47,7 +47,7 @@ func (c choices[T]) pick(r *syncReader, text yamlfile.Text) T {
 	for i, v := range c.valid {
 		valid[i] = string(v)
 	}
-	r.fail(text.Line, c.key, " %q is unknown; choose from %s", text.Value, strings.Join(valid, ", "))
+	r.fail(text.Line, r.spelled(c.key, strings.Replace(c.key, "Changes", "-changes", 1)), " %q is unknown; choose from %s", text.Value, strings.Join(valid, ", "))
 	return ""
 }
 
@@ -85,18 +85,21 @@ func (r *syncReader) config(keys syncKeys) (replicate.Config, error) {
 		ExcludeTables:  keys.ExcludeTables,
 		SchemaChanges:  schemaPolicies.pick(r, keys.SchemaChanges),
 		Publication:    keys.Publication,
-		MaxRetainedLog: r.size("maxRetainedLog", keys.MaxRetainedLog),
+		MaxRetainedLog: r.size("maxRetainedLog", keys.MaxRetainedLog, 1<<20),
 	}
 	if keys.Target.Value != "" {
 		r.fail(keys.Target.Line, "target", " renames one table, so it belongs under that table; to: names the warehouse")
 	}
 	config.MaskKey = r.maskKey(keys.MaskKey)
 	config.From = r.withAPI(r.source(keys.From, keys.Files), keys.API)
-	if keys.To.Value != "" {
+	if config.ToFiles = r.namesStorage(keys.To.Value); config.ToFiles {
+		config.To = r.changeFiles("to", keys.To)
+	} else if keys.To.Value != "" {
 		config.To = r.endpoint("to", keys.To)
 	} else if r.err == nil {
 		config.To, r.err = r.env.Warehouse()
 	}
+	r.withChangeFiles(&config, keys)
 	return config, r.err
 }
 
@@ -174,13 +177,13 @@ func (r *syncReader) maskKey(text yamlfile.Text) secret.Value {
 	return secret.NewValue(key)
 }
 
-func (r *syncReader) size(key string, text yamlfile.Text) int64 {
+func (r *syncReader) size(key string, text yamlfile.Text, least uint64) int64 {
 	if text.Value == "" {
 		return 0
 	}
 	bytes, err := humanize.ParseBytes(text.Value)
-	if err != nil || bytes < 1<<20 || bytes > math.MaxInt64 {
-		r.fail(text.Line, key, " %q is no size of a megabyte or more; write one such as 20GB", text.Value)
+	if err != nil || bytes < least || bytes > math.MaxInt64 {
+		r.fail(text.Line, key, " %q is no size of %s or more; write one such as 64MB or 20GB", text.Value, humanize.IBytes(least))
 	}
 	return int64(bytes)
 }

@@ -18,6 +18,7 @@ type syncKeys struct {
 	To     yamlfile.Text `yaml:"to"`
 	Schema string        `yaml:"schema"`
 	tableKeys
+	changeFileKeys
 	SchemaChanges  yamlfile.Text                             `yaml:"schemaChanges"`
 	Connections    yamlfile.Located[int]                     `yaml:"connections"`
 	ReadRate       yamlfile.Located[int]                     `yaml:"readRate"`
@@ -86,6 +87,10 @@ type SyncFlags struct {
 	Tables, ExcludeTables []string
 	// Key names columns, and Options has KEY=VALUE for the keys of a files: block.
 	Key, Options []string
+
+	SchemaChanges, FlushSize string
+	FlushEvery               time.Duration
+	SkipToCopy               bool
 }
 
 // SyncFromFlags is ReadSync for flags, whose paths are relative to dir.
@@ -93,6 +98,13 @@ func (e *Environment) SyncFromFlags(flags SyncFlags, dir string) (replicate.Conf
 	keys := syncKeys{Name: flags.Name, Schema: flags.Schema, Publication: flags.Publication, ExcludeTables: flags.ExcludeTables}
 	keys.From.Value, keys.To.Value, keys.Cursor = flags.From, flags.To, flags.Cursor
 	keys.Mode.Value, keys.Write.Value, keys.Unfit.Value = flags.Mode, flags.Write, flags.Unfit
+	keys.SchemaChanges.Value, keys.FlushSize.Value = flags.SchemaChanges, flags.FlushSize
+	if flags.FlushEvery != 0 {
+		keys.FlushEvery.Value, keys.FlushEvery.Line = flags.FlushEvery, 1
+	}
+	if flags.SkipToCopy {
+		keys.SkipToCopy.Value, keys.SkipToCopy.Line = true, 1
+	}
 	if flags.Tables != nil {
 		keys.Tables.Value = make(yamlfile.Map[tableKeys], len(flags.Tables))
 		for i, pattern := range flags.Tables {

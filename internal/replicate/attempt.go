@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
 )
@@ -50,6 +51,9 @@ func (r *run) attempt(ctx context.Context) error {
 	if r.connected = r.connected || err == nil || e.sink != nil; err != nil {
 		return err
 	}
+	if _, recorded := e.source.(source.Recorded); !r.Until.IsZero() && (!recorded || r.Follow) {
+		return fault.Usagef("--until loads change files up to a moment and ends; it needs --mode cdc --from a folder or a bucket, and no --follow")
+	}
 	found, err := e.survey(ctx)
 	if err != nil {
 		return err
@@ -70,6 +74,9 @@ func (r *run) attempt(ctx context.Context) error {
 	defer a.stop()
 	if err := a.start(ctx, found.tables); err != nil {
 		return err
+	}
+	if recorded, ok := e.source.(source.Recorded); ok {
+		return a.playBack(ctx, recorded)
 	}
 	return a.loop(ctx)
 }
@@ -96,6 +103,7 @@ func (a *attempt) start(ctx context.Context, discovered []change.Table) (err err
 	}
 	a.loadTables()
 	a.position = change.Commit{Checkpoint: a.state.Checkpoint, Time: a.state.AsOf}
+	a.pace.patient, _ = a.writer.(sink.Patient)
 	if a.usesLog() {
 		a.log = e.openLog()
 	} else if a.state.Checkpoint != "" {

@@ -89,6 +89,14 @@ func (b *binding) align(t *sink.Table, batch *change.Batch) *change.Batch {
 	for i, c := range t.Columns {
 		aligned.Columns[i] = c.Column
 	}
+	if b.identity != nil {
+		aligned.Identity = []string{}
+		for i, from := range b.from {
+			if from >= 0 && slices.Contains(b.identity, b.columns[from].Name) {
+				aligned.Identity = append(aligned.Identity, t.Columns[i].Name)
+			}
+		}
+	}
 	aligned.After = b.alignRows(t, batch.After, batch.Len(), func(row int) bool { return batch.Changes[row].Op != change.Delete })
 	aligned.Before = b.alignRows(t, batch.Before, batch.Before.Len(), func(int) bool { return b.identity == nil })
 	return &aligned

@@ -22,6 +22,8 @@ func (t *table) wantedColumns(r *revision) (wanted []change.Column) {
 	for _, c := range t.seen.Columns {
 		switch {
 		case slices.Contains(t.options.Exclude, c.Name):
+		case slices.Contains(t.formerSecrets, c.Name):
+			r.withheld = append(r.withheld, c.Name)
 		case t.adopting || !t.Published || slices.Contains(t.options.Mask, c.Name):
 			wanted = append(wanted, c)
 		case t.mayBeSecret(c):

@@ -39,6 +39,8 @@ const (
 	AdoptAll     SchemaPolicy = "all"     // schemas, tables and columns
 	AdoptColumns SchemaPolicy = "columns" // only columns
 	AdoptNothing SchemaPolicy = "ignore"
+	// RefuseChanges adopts new tables, and fails one whose columns change.
+	RefuseChanges SchemaPolicy = "fail"
 )
 
 // SnapshotPolicy says whether a table in mode cdc begins with its existing rows.
@@ -78,6 +80,10 @@ type Config struct {
 	// Interval is how often a following sync copies the tables that no log
 	// carries, and tries failed tables again.
 	Interval time.Duration
+	// ToFiles says that the target is change files, which keep each change as it came.
+	ToFiles bool
+	// SkipToCopy lets a table that keeps its past, and is new or has stopped, go on at its latest copy in change files.
+	SkipToCopy bool
 
 	// nester is the open source, if it is one.
 	nester source.Nester

@@ -54,7 +54,8 @@ func (e *ends) openSource(ctx context.Context) error {
 	}
 	e.source = opened
 	e.nester, _ = opened.(source.Nester)
-	if _, logged := opened.(source.Logged); e.usesLog() && !logged {
+	_, recorded := opened.(source.Recorded)
+	if _, logged := opened.(source.Logged); e.usesLog() && !logged && !recorded {
 		return fault.Usagef("a %s source has no change log, so mode cdc cannot read it; use mode full, incremental, append or hash", e.From.Scheme)
 	}
 	return nil
@@ -163,6 +164,9 @@ func (e *ends) survey(ctx context.Context) (*survey, error) {
 		return s, err
 	}
 	log := e.openLog()
+	if log == nil {
+		return s, nil
+	}
 	defer log.Close()
 	problems, creates, err := log.Check(ctx, e.logged(tables))
 	s.problems, s.creates = append(s.problems, problems...), creates

@@ -144,6 +144,9 @@ func (e *ends) backlog(ctx context.Context) (source.Backlog, error) {
 	if err := e.openSource(ctx); err != nil {
 		return source.Backlog{}, err
 	}
+	if recorded, ok := e.source.(source.Recorded); ok {
+		return recorded.Backlog(ctx, e.state.Checkpoint)
+	}
 	log := e.openLog()
 	if log == nil {
 		return source.Backlog{}, source.ErrOtherServer

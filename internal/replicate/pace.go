@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	// idleDelay spaces commits that only move the checkpoint. A warehouse on
 	// the source's own server moves it with every commit.
 	idleDelay = 5 * time.Second
+	// idlePatience does so for a patient sink, in multiples of its patience.
+	idlePatience = 6
 	// The catalog is read at most this often, and for at most a twentieth of
 	// the time.
 	reviewDelay = 2 * time.Second
@@ -27,6 +30,8 @@ const (
 // pace decides when an attempt commits and when it reads the catalog. Clocks
 // affect only the timing, never the outcome.
 type pace struct {
+	// patient is nil unless the sink sets the pace of commits.
+	patient sink.Patient
 	// dirty is when the oldest uncommitted work was done; zero if there is none.
 	dirty time.Time
 	// quiet says that the stream has paused.
@@ -51,6 +56,13 @@ func (p *pace) touch() {
 }
 
 func (p *pace) commitDue(at change.Commit) bool {
+	if p.patient != nil {
+		patience, spent := p.patient.Patience()
+		if p.dirty.IsZero() {
+			return at.Checkpoint != p.checkpoint && time.Since(p.lastCommit) >= idlePatience*patience
+		}
+		return spent || time.Since(p.dirty) >= patience
+	}
 	switch {
 	case p.dirty.IsZero():
 		return at.Checkpoint != p.checkpoint && time.Since(p.lastCommit) >= idleDelay

@@ -33,7 +33,7 @@ var goneColumn = sink.Column{Column: change.Column{Name: "_mr_gone", Type: chang
 // replica its next shape for that. If not, the table is copied.
 func (a *attempt) mayPoll(ctx context.Context, t *table, next revision) (bool, error) {
 	m := t.method
-	if !t.Published || m.mode == CDC || m.mode == Full && t.Bookmark == "" {
+	if !t.Published || m.mode == CDC || m.mode == Full && t.Bookmark == "" || a.ToFiles {
 		return false, nil
 	}
 	sound := t.Status == sink.Live || t.Resumable

@@ -216,7 +216,7 @@ func (a *attempt) roundEvent(ctx context.Context, event roundEvent) error {
 		return event.err
 	}
 	r := a.round
-	r.mark, r.at = event.mark, &change.Tx{Order: event.mark.From, Time: event.time}
+	r.mark, r.at = event.mark, &change.Tx{Order: event.mark.From, Time: event.time, Vendor: event.mark.Vendor}
 	if a.log == nil { // without a log, each snapshot is an epoch
 		a.state.Epoch++
 		r.at.Order = change.NewOrder(a.state.Epoch)

@@ -63,18 +63,23 @@ func (a *attempt) prepare(ctx context.Context, t *table, batch *change.Batch) (c
 			}
 		}
 	}
+	return t.narrow(batch), nil
+}
+
+// narrow is prepare for a batch whose shape is known.
+func (t *table) narrow(batch *change.Batch) change.Item {
 	if t.options.Filter != nil {
 		last := batch.Changes[batch.Len()-1].Tx.Order
 		var err error
 		if batch, err = filterChanges(t.options.Filter, t.seen, batch); err != nil {
-			return change.Doubt{Table: t.name(), Order: last, Reason: err.Error()}, nil //nolint:nilerr // a copy repairs it
+			return change.Doubt{Table: t.name(), Order: last, Reason: err.Error()}
 		}
 		if batch.Len() == 0 {
-			return nil, nil //nolint:nilnil // as documented
+			return nil
 		}
 	}
 	t.conceal(batch)
-	return batch, nil
+	return batch
 }
 
 // route sends a table's item where its status says: into the replica, or into
@@ -197,7 +202,7 @@ func (a *attempt) widenAhead(ctx context.Context, t *table) error {
 	if t.Status != sink.Stale || t.copy != nil || a.hasFailed(t) || !t.takesChanges() || t.seen.Stamp == t.Source.Stamp && !narrow {
 		return nil
 	}
-	next := t.nextShape()
+	next := t.revise(change.Widest)
 	if !next.onlyGrows(t.Shape) {
 		return nil
 	}

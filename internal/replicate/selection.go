@@ -90,7 +90,7 @@ func (c *Config) names(name change.Name) bool {
 
 // adoptsTable reports whether a table that is new in the source is taken in.
 func (c *Config) adoptsTable(name change.Name) bool {
-	return cmp.Or(c.SchemaChanges, AdoptAll) == AdoptAll || c.names(name)
+	return c.SchemaChanges != AdoptColumns && c.SchemaChanges != AdoptNothing || c.names(name)
 }
 
 // options returns a selected table's options, with every default filled in.
@@ -98,6 +98,9 @@ func (c *Config) options(name change.Name) Options {
 	o := c.rule(name).Options
 	o.Mode = cmp.Or(o.Mode, c.Defaults.Mode, Full)
 	o.Write = cmp.Or(o.Write, c.Defaults.Write, sink.Mirror)
+	if c.ToFiles {
+		o.Write = sink.Log
+	}
 	o.Unfit = cmp.Or(o.Unfit, c.Defaults.Unfit, sink.UnfitNull)
 	o.Snapshot = cmp.Or(o.Snapshot, c.Defaults.Snapshot, SnapshotInitial)
 	o.Overlap, o.TimeZone = cmp.Or(o.Overlap, c.Defaults.Overlap), cmp.Or(o.TimeZone, c.Defaults.TimeZone)

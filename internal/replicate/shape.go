@@ -2,6 +2,7 @@ package replicate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -32,9 +33,9 @@ func (t *table) nextShape() revision {
 	return t.copyShape()
 }
 
-// copyShape is nextShape for a copy, which leaves a mirror none of its old values.
+// copyShape is nextShape for a copy, which leaves a mirror none of its old values, and gives change files a version of its own.
 func (t *table) copyShape() revision {
-	if t.options.Write == sink.Mirror {
+	if t.options.Write == sink.Mirror || t.settings.ToFiles {
 		return t.revise(nil)
 	}
 	return t.revise(change.Widest)
@@ -80,7 +81,8 @@ func (t *table) revise(widen func(old, next change.Type) change.Type) revision {
 		}
 	}
 	if t.Published {
-		r.changes, r.unsuited = t.schemaChanges(&r), cmp.Or(r.unsuited, t.lostFlag())
+		r.changes = t.schemaChanges(&r)
+		r.unsuited = cmp.Or(r.unsuited, t.lostFlag(), t.refusedChange(r.changes))
 	}
 	return r
 }
@@ -166,6 +168,16 @@ func (t *table) schemaChanges(r *revision) []sink.SchemaChange {
 		}
 	}
 	return changes
+}
+
+func (t *table) refusedChange(changes []sink.SchemaChange) error {
+	i := slices.IndexFunc(changes, func(c sink.SchemaChange) bool { return !slices.Contains(t.options.Exclude, c.Column) })
+	if i < 0 || t.settings.SchemaChanges != RefuseChanges || t.adopting {
+		return nil
+	}
+	refused := changes[i]
+	refused.Adopted = true // which it would otherwise say
+	return fmt.Errorf("%s, and schemaChanges is fail; adopt the change with millrace resync --adopt, or set schemaChanges: all", refused)
 }
 
 func typeName(t change.Type) string { return cmp.Or(t.Native, t.String()) }

@@ -13,7 +13,8 @@
 // Sync.Run repeats attempts. An attempt (attempt.go) is one goroutine that owns
 // the sink's writer. It compares the catalog with the replica (review.go),
 // routes the stream's items (route.go) and publishes copies (round.go). A round
-// also polls the tables that are read without a log (method.go, poll.go).
+// also polls the tables that are read without a log (method.go, poll.go). Change
+// files take the place of both stream and rounds (playback.go).
 package replicate
 
 import (
@@ -52,6 +53,8 @@ type RunOptions struct {
 	// Overwrite lets the sync replace tables that it did not create, and
 	// change a write mode in a way that loses what the old one kept.
 	Overwrite bool
+	// Until, unless zero, makes the tables what they were at that moment. It takes a recorded source.
+	Until time.Time
 }
 
 const (
@@ -80,6 +83,8 @@ type run struct {
 	committed map[change.Name]TableResult
 	// failures has the tables that failed, until they are tried again.
 	failures map[change.Name]failure
+	// halts has the places in a recording that tables cannot pass.
+	halts map[change.Name]*source.Halt
 	// recopied says why tables were copied again.
 	recopied map[change.Name]string
 	// said keeps each warning from being repeated.
@@ -104,7 +109,7 @@ func (s *Sync) Run(ctx context.Context, options RunOptions) (*Result, error) {
 func (s *Sync) newRun(options RunOptions) *run {
 	return &run{
 		Sync: s, RunOptions: options, began: time.Now().UTC().Truncate(time.Microsecond), committed: map[change.Name]TableResult{},
-		failures: map[change.Name]failure{}, recopied: map[change.Name]string{},
+		failures: map[change.Name]failure{}, recopied: map[change.Name]string{}, halts: map[change.Name]*source.Halt{},
 	}
 }
 
@@ -124,6 +129,8 @@ func (r *run) repeat(ctx context.Context) error {
 			return nil
 		case ctx.Err() != nil:
 			return errors.New("interrupted; the next run resumes from the last commit")
+		case errors.Is(err, errHalted):
+			continue
 		case errors.As(err, &tableErr) && r.failures[tableErr.Table].err == nil:
 			// A warehouse undoes the whole transaction, so the others start over.
 			r.blame(tableErr)

@@ -18,6 +18,8 @@ type table struct {
 	method   method
 	// adopting says that the next copy takes in the columns left out so far.
 	adopting bool
+	// formerSecrets names the columns of an earlier definition that are hidden under later names.
+	formerSecrets []string
 	// seen and coverage are from the last review. Table.Source and
 	// Table.Coverage are what the replica's contents rest on.
 	seen     change.Table
@@ -58,7 +60,10 @@ func (a *attempt) loadTables() {
 		if first {
 			a.baseline[t.name()] = t.Counts
 		}
-		if t.Status == sink.Copying || t.Status == sink.CatchingUp {
+		// What a recording has given is whole, wherever it ends.
+		_, playsBack := a.ends.source.(source.Recorded)
+		sound := t.Resumable || playsBack && t.Status != sink.Stale
+		if !playsBack && (t.Status == sink.Copying || t.Status == sink.CatchingUp) {
 			t.MarkStale("its last copy was interrupted")
 		}
 		if a.selects(t.name()) {
@@ -68,7 +73,7 @@ func (a *attempt) loadTables() {
 			delete(a.failures, t.name())
 			a.recopy(t, f.err.Error())
 		} else if failed {
-			a.failPoll(t, f.err, t.Resumable)
+			a.failPoll(t, f.err, sound)
 		}
 	}
 	a.pace.copiesDue = true

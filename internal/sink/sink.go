@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/endpoint"
@@ -90,6 +91,12 @@ type Writer interface {
 	Close() error
 }
 
+// Patient is a Writer whose commits are dear, so that changes wait for company.
+type Patient interface {
+	// Patience is how long they wait. Spent asks for a commit as soon as may be.
+	Patience() (_ time.Duration, spent bool)
+}
+
 // Copy is a table's new contents on their way into the sink.
 type Copy interface {
 	// Load stores the rows that read emits. A copy has at least one load, and
@@ -126,9 +133,9 @@ type Merge struct {
 
 // Request asks for a table to be copied again.
 type Request struct {
-	Table change.Name
+	Table change.Name `json:"table"`
 	// Adopt also takes in the columns that the schema policy left out.
-	Adopt bool
+	Adopt bool `json:"adopt,omitempty"`
 }
 
 // Errors that concern the sync as a whole.

@@ -96,6 +96,8 @@ type Table struct {
 	Bookmark string `json:"bookmark,omitempty"`
 	// Resumable says that only a poll made the table Stale, so that the next can mend it.
 	Resumable bool `json:"resumable,omitempty"`
+	// Awaits says why a table that is played from a recording is wrong until the next copy in that.
+	Awaits string `json:"awaits,omitempty"`
 	// Cursor names what tells the table's new rows. Asked has the settings, if
 	// they give the cursor or a mode that does not suit the table.
 	Cursor string `json:"cursor,omitempty"`

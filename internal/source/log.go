@@ -106,7 +106,11 @@ type Start struct {
 // Mark places a snapshot in the log. It contains every transaction below From
 // and none at or above Until. Where the two differ, the changes between them
 // are applied again, which is harmless only for a table with a key.
-type Mark struct{ From, Until change.Order }
+type Mark struct {
+	From, Until change.Order
+	// Vendor is as in change.Tx, for From.
+	Vendor map[string]string
+}
 
 // Request says what to stream.
 type Request struct {

@@ -59,7 +59,7 @@ func (l *log) SnapshotOf(ctx context.Context, connections int, tables []change.N
 			s.unsuited[name] = errNoExactPlace
 		}
 	}
-	return s, source.Mark{From: l.order(h.from), Until: l.order(h.until)}, nil
+	return s, source.Mark{From: l.order(h.from), Until: l.order(h.until), Vendor: map[string]string{"file": h.from.File}}, nil
 }
 
 func (h handOver) place(ctx context.Context) (suitsKeyless bool, err error) {
