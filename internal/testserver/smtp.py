@@ -1,4 +1,5 @@
 """An SMTP server that writes each mail it takes as a line of JSON."""
+
 import email, email.policy, json, signal, ssl, sys
 
 from aiosmtpd.controller import Controller
@@ -17,28 +18,45 @@ class Handler:
     async def handle_DATA(self, server, session, envelope):
         mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
         with open(inbox, "a") as out:
-            print(json.dumps({
-                "Sender": envelope.mail_from,
-                "Recipients": envelope.rcpt_tos,
-                "Headers": {name: [str(v) for v in mail.get_all(name)] for name in mail},
-                "Body": mail.get_content().replace("\r\n", "\n").removesuffix("\n"),
-                "Encrypted": server.transport.get_extra_info("ssl_object") is not None,
-                "LoggedIn": bool(session.authenticated),
-            }), file=out)
+            print(
+                json.dumps(
+                    {
+                        "Sender": envelope.mail_from,
+                        "Recipients": envelope.rcpt_tos,
+                        "Headers": {
+                            name: [str(v) for v in mail.get_all(name)] for name in mail
+                        },
+                        "Body": mail.get_content()
+                        .replace("\r\n", "\n")
+                        .removesuffix("\n"),
+                        "Encrypted": server.transport.get_extra_info("ssl_object")
+                        is not None,
+                        "LoggedIn": bool(session.authenticated),
+                    }
+                ),
+                file=out,
+            )
         return "250 OK"
 
 
 def authenticate(server, session, envelope, used, given):
-    return AuthResult(success=given == (user.encode(), password.encode()), handled=False)
+    return AuthResult(
+        success=given == (user.encode(), password.encode()), handled=False
+    )
 
 
 tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
 tls.load_cert_chain(certificate, key)
 Controller(
-    Handler(), hostname="127.0.0.1", port=int(port), server_hostname="localhost", ready_timeout=60,
+    Handler(),
+    hostname="127.0.0.1",
+    port=int(port),
+    server_hostname="localhost",
+    ready_timeout=60,
     ssl_context=tls if security == "tls" else None,
     tls_context=tls if security == "starttls" else None,
-    authenticator=authenticate, auth_require_tls=False,
+    authenticator=authenticate,
+    auth_require_tls=False,
     auth_exclude_mechanism={"PLAIN", "LOGIN"} - {mechanism},
 ).start()
 signal.pause()
