@@ -4,6 +4,14 @@ package main
 
 import "testing"
 
+func TestALiteBuildSaysWhyACloudsSecretCannotBeRead(t *testing.T) {
+	sh := newShell(t)
+	sh.write("millrace.yaml", "secrets: [{type: aws, region: eu-west-1}]")
+	sh.write("shop.sync.yaml", `from: "sqlite:${secret.path}"`)
+	sh.expectText(sh.run(0, "validate").stderr, "warning", "without -tags lite")
+	sh.expectText(sh.run(2, "sync", "shop.sync.yaml").stderr, "secret path cannot be read from AWS Secrets Manager", "without -tags lite")
+}
+
 func TestALiteBuildValidatesCloudStepsAndSaysWhyTheyFail(t *testing.T) {
 	sh := newShell(t)
 	sh.write("tell.orch.yaml", `pipeline:

@@ -17,6 +17,9 @@ import (
 
 func TestMain(m *testing.M) {
 	testserver.IsolateClouds()
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
 	os.Exit(m.Run())
 }
 

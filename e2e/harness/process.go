@@ -92,6 +92,9 @@ func (p *Process) Await(condition func() error) {
 	})
 }
 
+// Stderr is what the program has printed there so far.
+func (p *Process) Stderr() string { return p.stderr.String() }
+
 // AwaitMessage waits for some text on standard error.
 func (p *Process) AwaitMessage(text string) {
 	p.t.Helper()

@@ -97,17 +97,19 @@ func (o Opener) CreateFile(ctx context.Context, at folder.Location, name string,
 func (c *call) upload(options blob.WriterOptions, fill func(io.Writer) error, judge func(error) error) error {
 	ctx, abandon := context.WithCancel(c.ctx)
 	defer abandon()
-	contents, err := c.bucket.NewWriter(ctx, c.key, &options)
-	if err != nil {
-		return judge(err)
-	}
+	contents := &lateWriter{open: func(size int) (*blob.Writer, error) {
+		if c.at.Scheme == folder.GCS && size < smallFile { // or its library takes 16 MiB for each
+			options.BufferSize = size + 1
+		}
+		return c.bucket.NewWriter(ctx, c.key, &options)
+	}}
 	out := &upload{call: c, contents: contents}
 	unfilled := fill(out)
 	if unfilled != nil || out.failure != nil {
 		abandon()
 	}
 	answered := c.await(out.size)
-	err = contents.Close()
+	err := contents.Close()
 	answered()
 	switch {
 	case out.failure != nil:

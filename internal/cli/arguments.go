@@ -21,7 +21,15 @@ func (a *app) environment() (*project.Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.Environment(a.environmentName, a.secrets)
+	return a.environmentOf(p, a.environmentName)
+}
+
+func (a *app) environmentOf(p *project.Project, name string) (*project.Environment, error) {
+	env, err := p.Environment(name, a.secrets)
+	if err == nil {
+		env.Connect = a.catalog.cloudClient
+	}
+	return env, err
 }
 
 // absolute resolves a path on the command line.

@@ -88,7 +88,7 @@ type app struct {
 
 // Run runs a command line and returns the exit status.
 func Run(ctx context.Context, catalog Catalog, process Process) int {
-	a := &app{Process: process, catalog: catalog, secrets: secret.NewStore(process.LookupEnv)}
+	a := &app{Process: process, catalog: catalog, secrets: secret.NewStore(process.LookupEnv).Afresh(ctx)}
 	a.console = newConsole(process.Stderr, a.secrets.Redact)
 	for _, arg := range process.Args {
 		a.secrets.AddURL(arg)
@@ -104,7 +104,7 @@ func Run(ctx context.Context, catalog Catalog, process Process) int {
 	if a.json && !a.reported {
 		_ = a.printJSON(outcomeOf(err)) // the error is on standard error already
 	}
-	if fault.IsUsage(err) {
+	if fault.IsUsage(err) && !fault.IsTransient(err) { // a secret's store may be down while a file is read
 		return exitUsage
 	}
 	return exitFailed
@@ -159,6 +159,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.verifyCommand(),
 		a.resyncCommand(),
 		a.dropCommand(),
+		a.secretCommand(),
 		a.sqlCommand(),
 		a.runCommand(),
 		a.validateCommand(),

@@ -54,7 +54,7 @@ func (a *app) lineageCommand() *cobra.Command {
 }
 
 func (a *app) traceProject(ctx context.Context, flags *jobFlags) (*lineage.Graph, error) {
-	a.assumeSecrets()
+	a.assumeSecrets(false)
 	env, err := a.jobEnvironment()
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ func (a *app) services(env *project.Environment) orchestrate.Services {
 	return orchestrate.Services{
 		Environ: a.Environ,
 		Secret: func(name string) (string, error) {
-			value, err := a.secrets.Get(name)
+			value, err := env.Secrets.Get(name)
 			return value.Reveal(), err
 		},
 		Connection: func(nameOrURL string) (endpoint.Endpoint, error) { return env.Endpoint(nameOrURL, env.Project.Dir) },

@@ -67,7 +67,7 @@ func (a *app) runTests(ctx context.Context, paths []string, pattern string) (rep
 	if err != nil {
 		return report, fault.Usagef("--run: %w", err)
 	}
-	a.assumeSecrets()
+	a.assumeSecrets(true)
 	env, err := a.jobEnvironment()
 	if err != nil {
 		return report, err

@@ -16,7 +16,6 @@ import (
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/project"
-	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/unittest"
 	"github.com/millrace/millrace/internal/yamlfile"
 )
@@ -54,21 +53,8 @@ func (a *app) validateCommand() *cobra.Command {
 	return command
 }
 
-// assumeSecrets gives each unset secret a value: whether one is set is a matter
-// of the machine, not of the files.
-func (a *app) assumeSecrets() {
-	lookup := a.LookupEnv
-	a.secrets = secret.NewStore(func(name string) (string, bool) {
-		if value, found := lookup(name); found {
-			return value, true
-		}
-		return "unset-secret", true
-	})
-	a.console = newConsole(a.Stderr, a.secrets.Redact)
-}
-
 func (a *app) validate(ctx context.Context, paths []string, offline bool) ([]fileReport, error) {
-	a.assumeSecrets()
+	a.assumeSecrets(offline)
 	env, err := a.jobEnvironment()
 	if err != nil {
 		return nil, err

@@ -27,6 +27,8 @@ type Client interface {
 	Files
 	// Hold gives Files that keep each bucket open from its first use until release.
 	Hold() (_ Files, release func())
+	// ReadSecret gives a secret's current version, or secret.ErrMissing.
+	ReadSecret(ctx context.Context, vault Vault, id string) (string, error)
 	// PublishSNS and SendSQS return the id that Amazon gave the message.
 	PublishSNS(ctx context.Context, m Message) (string, error)
 	SendSQS(ctx context.Context, m Message) (string, error)
@@ -79,6 +81,9 @@ func (r Refusing) Hold() (Files, func()) { return r, func() {} }
 
 // DeleteFile implements Client.
 func (r Refusing) DeleteFile(context.Context, folder.Location, string) error { return r.Err }
+
+// ReadSecret implements Client.
+func (r Refusing) ReadSecret(context.Context, Vault, string) (string, error) { return "", r.Err }
 
 // PublishSNS implements Client.
 func (r Refusing) PublishSNS(context.Context, Message) (string, error) { return "", r.Err }

@@ -12,6 +12,8 @@ type Credentials interface {
 	AWS() (AWS, error)
 	Google() (Google, error)
 	Azure() (Azure, error)
+	// MayRotate reports whether a vendor's login has a secret that may have changed by the next use.
+	MayRotate(vendor string) bool
 }
 
 // AWS is the access to Amazon Web Services.
@@ -42,6 +44,8 @@ type Azure struct {
 	// TenantID, ClientID and ClientSecret are a service principal.
 	TenantID, ClientID string
 	ClientSecret       secret.Value
+	// Authority is where the principal logs in, if not in the public cloud.
+	Authority string
 	// Endpoint replaces https://ACCOUNT.blob.core.windows.net.
 	Endpoint string
 }
@@ -61,3 +65,6 @@ func (f Fixed) Google() (Google, error) { return f.ForGoogle, nil }
 
 // Azure implements Credentials.
 func (f Fixed) Azure() (Azure, error) { return f.ForAzure, nil }
+
+// MayRotate implements Credentials.
+func (Fixed) MayRotate(string) bool { return false }

@@ -20,6 +20,9 @@ type Endpoint struct {
 	Dir string
 	// Settings are those that a URL cannot hold, in a type that the scheme's connector knows.
 	Settings any
+
+	// renew is nil unless it has secrets that may be rotated. As a pointer, it lets endpoints be compared.
+	renew *renewal
 }
 
 var (

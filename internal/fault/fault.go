@@ -38,6 +38,17 @@ func Transient(err error) error {
 // IsTransient reports whether trying again may help.
 func IsTransient(err error) bool { return errors.As(err, new(transient)) }
 
+type stale struct{ error }
+
+func (e stale) Unwrap() error { return e.error }
+
+// Stale marks the refusal of a login whose secret may be in the middle of a
+// rotation. It is transient, but not for ever.
+func Stale(err error) error { return Transient(stale{err}) }
+
+// IsStale reports whether err came from Stale.
+func IsStale(err error) bool { return errors.As(err, new(stale)) }
+
 // Nearest returns the candidate most like word, or "" if there are none.
 func Nearest(word string, candidates []string) string {
 	best, least := "", 0

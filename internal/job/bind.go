@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/millrace/millrace/internal/expr"
+	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/yamlfile"
 )
 
@@ -171,8 +172,10 @@ func (b *binder) secret(at place, node yaml.Node) string {
 		return text
 	}
 	value, err := b.expansion.Scope.GetSecret(text)
-	if err != nil {
-		// The name is left out, since people do put the password itself here.
+	// The name is left out, since people do put the password itself here.
+	if unread, ok := errors.AsType[*secret.Error](err); ok {
+		b.errorf(at, InvalidExpression, "holds the name of a secret that %s", unread.Nameless())
+	} else if err != nil {
 		b.errorf(at, InvalidExpression, "holds the name of a secret, and none of that name is set: for the name NAME, set MILLRACE_SECRET_NAME")
 	}
 	return value

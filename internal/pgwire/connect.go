@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,6 +38,7 @@ type Server struct {
 	at     endpoint.Endpoint
 	config *pgx.ConnConfig
 	tunnel *tunnel.Tunnel
+	logins *endpoint.Logins
 }
 
 // Options adjust one connection.
@@ -51,6 +53,7 @@ type Options struct {
 
 // NewServer reads a URL, as libpq would. It does not connect.
 func NewServer(at endpoint.Endpoint) (*Server, error) {
+	logins := at.Logins()
 	route, at, err := tunnel.Open(at)
 	if err != nil {
 		return nil, err
@@ -87,7 +90,7 @@ func NewServer(at endpoint.Endpoint) (*Server, error) {
 		config.DialFunc = route.DialContext
 		config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 	}
-	return &Server{at: at, config: config, tunnel: route}, nil
+	return &Server{at: at, config: config, tunnel: route, logins: logins}, nil
 }
 
 // Close ends the tunnel, if there is one, and every session in it.
@@ -104,9 +107,19 @@ func (s *Server) Connect(ctx context.Context, options Options) (*pgx.Conn, error
 	if options.Reader != nil {
 		config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend { return pgproto3.NewFrontend(options.Reader(r), w) }
 	}
-	conn, err := pgx.ConnectConfig(ctx, config)
+	var conn *pgx.Conn
+	err := s.logins.Try(ctx, func(login *url.Userinfo) (refused bool, err error) {
+		if login != s.at.URL.User { // rotated; the first has been read as libpq would
+			config.User = login.Username()
+			config.Password, _ = login.Password()
+		}
+		if conn, err = pgx.ConnectConfig(ctx, config); err != nil {
+			return strings.HasPrefix(Code(err), loginRefused), s.connectError(err)
+		}
+		return false, nil
+	})
 	if err != nil {
-		return nil, s.connectError(err)
+		return nil, err
 	}
 	if err := Exec(ctx, conn.PgConn(), sessionSettings+";"+options.Settings); err != nil {
 		Close(conn)

@@ -24,6 +24,9 @@ const (
 	LimitExceeded         = "53400"
 )
 
+// loginRefused starts the codes for a wrong user or password.
+const loginRefused = "28"
+
 // Code returns an error's SQLSTATE, or "".
 func Code(err error) string {
 	var serverErr *pgconn.PgError

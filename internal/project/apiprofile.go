@@ -55,5 +55,5 @@ func (e *Environment) APIResource(profile, resource string, pathParams map[strin
 	r := &syncReader{env: e, path: path, dir: e.Project.Dir}
 	at = r.withAPI(at, keys.API)
 	maps.Copy(at.Settings.(webapi.Settings).Resources[0].PathParams, pathParams)
-	return at, r.err
+	return at.RenewedBy(nil), r.err // which would lose those values
 }

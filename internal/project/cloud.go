@@ -31,6 +31,7 @@ type cloudKeys struct {
 		TenantID     yamlfile.Text `yaml:"tenantId"`
 		ClientID     yamlfile.Text `yaml:"clientId"`
 		ClientSecret yamlfile.Text `yaml:"clientSecret"`
+		Authority    yamlfile.Text `yaml:"authority"`
 		Endpoint     yamlfile.Text `yaml:"endpoint"`
 	} `yaml:"azure"`
 }
@@ -71,9 +72,19 @@ func (e *Environment) Azure() (cloud.Azure, error) {
 	r.together("tenantId, clientId and clientSecret", keys.TenantID, keys.ClientID, keys.ClientSecret)
 	access := cloud.Azure{
 		AccountKey: r.secret(keys.AccountKey), SASToken: r.secret(keys.SASToken), Endpoint: r.endpoint(keys.Endpoint),
-		TenantID: r.text(keys.TenantID), ClientID: r.text(keys.ClientID), ClientSecret: r.secret(keys.ClientSecret),
+		TenantID: r.text(keys.TenantID), ClientID: r.text(keys.ClientID), ClientSecret: r.secret(keys.ClientSecret), Authority: r.endpoint(keys.Authority),
 	}
 	return access, r.err
+}
+
+// MayRotate implements cloud.Credentials.
+func (e *Environment) MayRotate(vendor string) bool {
+	aws, google, azure := e.cloud.AWS, e.cloud.Google, e.cloud.Azure
+	return e.Secrets.MayChange(map[string]string{
+		cloud.OfAWS:    aws.SecretAccessKey.Value + aws.SessionToken.Value,
+		cloud.OfGoogle: google.Key.Value,
+		cloud.OfAzure:  azure.AccountKey.Value + azure.SASToken.Value + azure.ClientSecret.Value,
+	}[vendor])
 }
 
 // together refuses half a login, for which the machine's own would stand in.
@@ -88,8 +99,13 @@ func (r *resolver) together(names string, keys ...yamlfile.Text) {
 
 func (r *resolver) endpoint(key yamlfile.Text) string {
 	text := r.text(key)
-	if u, err := url.Parse(text); key.Value != "" && (err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http") {
+	if key.Value != "" && !isWebURL(text) {
 		r.fail(key, "endpoint must be a URL, such as https://storage.example.com:9000")
 	}
 	return text
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
 }

@@ -2,12 +2,15 @@ package project
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
+	"github.com/millrace/millrace/internal/cloud"
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/secret"
+	"github.com/millrace/millrace/internal/secret/keeper"
 	"github.com/millrace/millrace/internal/yamlfile"
 )
 
@@ -20,12 +23,15 @@ type Environment struct {
 	Name    string
 	Jobs    JobSettings
 	Secrets *secret.Store
+	// Connect reaches the stores of secrets that are in a cloud. It may be nil.
+	Connect func(cloud.Credentials) cloud.Client
 
 	warehouse yamlfile.Text
 	// connections has the environment's own before the project's.
 	connections yamlfile.Map[string]
 	mail        mailKeys
 	cloud       cloudKeys
+	local       *keeper.Local
 }
 
 // Environment returns the named environment, or for "" the first.
@@ -41,6 +47,7 @@ func (p *Project) Environment(name string, secrets *secret.Store) (*Environment,
 		warehouse: keys.Warehouse, connections: slices.Concat(keys.Connections, p.file.Connections),
 		mail: keys.Mail.over(p.file.Mail), cloud: keys.Cloud,
 	}
+	e.openStores(keys.Secrets)
 	var err error
 	e.Jobs, err = p.jobSettings(keys)
 	return e, err
@@ -78,11 +85,17 @@ func (e *Environment) Endpoint(nameOrURL, dir string) (endpoint.Endpoint, error)
 }
 
 func (e *Environment) parseURL(text, dir string) (endpoint.Endpoint, error) {
-	text, err := e.Secrets.ExpandURL(text)
+	url, err := e.Secrets.ExpandURL(text)
 	if err != nil {
 		return endpoint.Endpoint{}, err
 	}
-	return endpoint.Parse(text, dir)
+	at, err := endpoint.Parse(url, dir)
+	if e.Secrets.MayChange(text) {
+		at = e.renewedBy(at, func(_ context.Context, fresh *Environment) (endpoint.Endpoint, error) {
+			return fresh.parseURL(text, dir)
+		})
+	}
+	return at, err
 }
 
 // ConnectionName names an endpoint for people: by the connection that leads

@@ -11,7 +11,8 @@ import (
 const starterProject = `name: %q
 
 # Syncs refer to these by name. ${secret.source_password} is read from the
-# environment variable MILLRACE_SECRET_SOURCE_PASSWORD.
+# environment variable MILLRACE_SECRET_SOURCE_PASSWORD, or else from the store
+# that millrace secret set writes.
 connections:
   source: "postgres://reader:${secret.source_password}@localhost:5432/app"
 

@@ -41,6 +41,7 @@ type projectFile struct {
 	Substitution yamlfile.Text                 `yaml:"substitution"`
 	SQLDialect   yamlfile.Text                 `yaml:"sqlDialect"`
 	Mail         mailKeys                      `yaml:"mail"`
+	Secrets      storeList                     `yaml:"secrets"`
 }
 
 type environmentKeys struct {
@@ -52,7 +53,7 @@ type environmentKeys struct {
 	Substitution yamlfile.Text           `yaml:"substitution"`
 	SQLDialect   yamlfile.Text           `yaml:"sqlDialect"`
 	Connections  yamlfile.Map[string]    `yaml:"connections"`
-	Secrets      yamlfile.Unsupported    `yaml:"secrets"`
+	Secrets      storeList               `yaml:"secrets"`
 	Mail         mailKeys                `yaml:"mail"`
 	Cloud        cloudKeys               `yaml:"cloud"`
 	Buckets      yamlfile.Map[string]    `yaml:"buckets"`
@@ -110,7 +111,13 @@ var connectionName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ .-]*$`)
 
 func (p *Project) validate() error {
 	connections := slices.Clone(p.file.Connections)
+	if err := p.checkStores(p.file.Secrets); err != nil {
+		return err
+	}
 	for _, environment := range p.file.Environments {
+		if err := p.checkStores(environment.Value.Secrets); err != nil {
+			return err
+		}
 		connections = append(connections, environment.Value.Connections...)
 	}
 	for _, c := range connections {

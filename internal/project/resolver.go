@@ -3,7 +3,6 @@ package project
 import (
 	"fmt"
 
-	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/yamlfile"
 )
@@ -45,5 +44,5 @@ func (r *resolver) path(key yamlfile.Text) string {
 	if key.Value == "" {
 		return ""
 	}
-	return endpoint.Endpoint{Dir: r.environment.Project.Dir}.Resolve(r.text(key))
+	return r.environment.Project.resolve(r.text(key))
 }

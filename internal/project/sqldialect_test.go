@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/millrace/millrace/internal/secret"
 )
 
 func dialectIn(dir string) string {
@@ -13,7 +15,7 @@ func dialectIn(dir string) string {
 	if err != nil {
 		return err.Error()
 	}
-	env, err := p.Environment("", nil)
+	env, err := p.Environment("", secret.NewStore(os.LookupEnv))
 	if err != nil {
 		return err.Error()
 	}

@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -79,6 +80,8 @@ type cursorKeys struct {
 type apiReader struct {
 	*syncReader
 	secrets []secret.Value
+	// mayChange says that one of them may be rotated.
+	mayChange bool
 }
 
 // withAPI gives a REST endpoint the settings of the api block, which may be absent.
@@ -105,7 +108,15 @@ func (r *syncReader) withAPI(from endpoint.Endpoint, block yamlfile.Located[apiK
 	}
 	settings.Secrets = a.secrets
 	from.Settings = settings
-	return from
+	if !a.mayChange && !from.IsRenewable() {
+		return from
+	}
+	return r.env.renewedBy(from, func(ctx context.Context, fresh *Environment) (endpoint.Endpoint, error) {
+		at, err := from.Afresh(ctx)
+		again := &syncReader{env: fresh, path: r.path, dir: r.dir, err: err}
+		at = again.withAPI(at, block)
+		return at, again.err
+	})
 }
 
 func (a *apiReader) check(line int, key string, err error) {
@@ -117,7 +128,7 @@ func (a *apiReader) check(line int, key string, err error) {
 func (a *apiReader) text(line int, written string) string {
 	text, secrets, err := a.env.Secrets.ExpandListing(written)
 	a.check(line, "api", err)
-	a.secrets = append(a.secrets, secrets...)
+	a.secrets, a.mayChange = append(a.secrets, secrets...), a.mayChange || a.env.Secrets.MayChange(written)
 	return text
 }
 

@@ -48,7 +48,11 @@ func (e *ends) openBoth(ctx context.Context) error {
 }
 
 func (e *ends) openSource(ctx context.Context) error {
-	opened, err := e.OpenSource(ctx, e.From)
+	from, err := e.From.Afresh(ctx)
+	if err != nil {
+		return err
+	}
+	opened, err := e.OpenSource(ctx, from)
 	if err != nil {
 		return err
 	}
@@ -63,7 +67,11 @@ func (e *ends) openSource(ctx context.Context) error {
 
 func (e *ends) openSink(ctx context.Context) error {
 	e.state = new(sink.State)
-	opened, err := e.OpenSink(ctx, e.To, sink.Options{Resumable: e.resumable})
+	to, err := e.To.Afresh(ctx)
+	if err != nil {
+		return err
+	}
+	opened, err := e.OpenSink(ctx, to, sink.Options{Resumable: e.resumable})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -62,6 +62,8 @@ const (
 	lastBackoff  = 10 * time.Second
 	// catchUpRetries is how often a run that does not follow reconnects.
 	catchUpRetries = 5
+	// loginRetries gives a rotation about ten minutes to reach both the server and the secret's store.
+	loginRetries = 66
 )
 
 // run is what outlives the attempts of one Run.
@@ -114,12 +116,15 @@ func (s *Sync) newRun(options RunOptions) *run {
 }
 
 func (r *run) repeat(ctx context.Context) error {
-	backoff, retries := firstBackoff, 0
+	backoff, retries, refusals := firstBackoff, 0, 0
 	for {
 		progress := r.progress
 		err := r.underCeiling(ctx, r.attempt)
 		if r.progress > progress {
 			backoff, retries = firstBackoff, 0
+		}
+		if refusals++; r.progress > progress || !fault.IsStale(err) {
+			refusals = 0
 		}
 		var tableErr *sink.TableError
 		switch {
@@ -135,7 +140,7 @@ func (r *run) repeat(ctx context.Context) error {
 			// A warehouse undoes the whole transaction, so the others start over.
 			r.blame(tableErr)
 			continue
-		case !r.mayRetry(err, retries):
+		case !r.mayRetry(err, retries) || refusals > loginRetries:
 			return err
 		}
 		r.notice("%v; trying again in %s", err, backoff)

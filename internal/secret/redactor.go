@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/url"
 	"regexp"
 	"slices"
@@ -29,7 +30,7 @@ var (
 	optionInURL   = regexp.MustCompile(passwordOption + `([^&;]+)&?`)
 )
 
-// Add makes a secret known, also as URLs, SQL, Go, Python and shells would quote it.
+// Add makes a secret known, also as URLs, JSON, SQL, Go, Python and shells would quote it.
 func (r *Redactor) Add(text string) {
 	if strings.TrimSpace(text) == "" {
 		return
@@ -37,7 +38,9 @@ func (r *Redactor) Add(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	quoted, slashed := strconv.Quote(text), strings.ReplaceAll(text, `\`, `\\`)
+	inJSON, _ := json.Marshal(text) // a string cannot fail
 	for _, form := range []string{
+		strings.TrimSpace(text), url.QueryEscape(text), url.User(text).String(), string(inJSON[1 : len(inJSON)-1]),
 		text, percentEncode(text), quoted[1 : len(quoted)-1], strings.ReplaceAll(text, "'", "''"), strings.ReplaceAll(text, `"`, `""`),
 		slashed, strings.ReplaceAll(slashed, "'", "''"), strings.ReplaceAll(slashed, "'", `\'`), strings.ReplaceAll(text, "'", `'\''`),
 	} {

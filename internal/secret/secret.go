@@ -44,38 +44,7 @@ func (Value) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, Mask) }
 // MarshalText gives the mask to JSON, YAML and logs.
 func (Value) MarshalText() ([]byte, error) { return []byte(Mask), nil }
 
-// Store looks secrets up, and redacts each one that it has given out.
-type Store struct {
-	Redactor
-	lookupEnv func(string) (string, bool)
-}
-
-// NewStore returns a store over environment variables, as os.LookupEnv gives them.
-func NewStore(lookupEnv func(string) (string, bool)) *Store { return &Store{lookupEnv: lookupEnv} }
-
-var (
-	reference = regexp.MustCompile(`\$\{\s*secret\.([\w.-]+)\s*\}`)
-	nonWord   = regexp.MustCompile(`\W`)
-)
-
-// VariablePrefix starts the name of each environment variable that holds a secret.
-const VariablePrefix = "MILLRACE_SECRET_"
-
-// Get returns the secret in the variable MILLRACE_SECRET_NAME, where NAME is
-// the name in upper case with _ for each sign, or else exactly as written.
-func (s *Store) Get(name string) (Value, error) {
-	variable := VariablePrefix + strings.ToUpper(nonWord.ReplaceAllString(name, "_"))
-	text, found := s.lookupEnv(variable)
-	if !found {
-		text, found = s.lookupEnv(VariablePrefix + name)
-	}
-	if !found {
-		return Value{}, fault.Usagef("secret %s is not set: put it in the environment variable %s", name, variable)
-	}
-	s.Add(text)
-	s.AddURL(text)
-	return Value{&text}, nil
-}
+var reference = regexp.MustCompile(`\$\{\s*secret\.([\w.-]+)\s*\}`)
 
 // Expand replaces each ${secret.NAME} in a text.
 func (s *Store) Expand(text string) (string, error) { return s.expand(text, len(text)) }

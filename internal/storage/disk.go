@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"syscall"
 
@@ -35,21 +34,37 @@ func (disk) ReadFile(ctx context.Context, at folder.Location, name string, use f
 }
 
 func (disk) WriteFile(_ context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
-	return publish(filepath.Join(at.Path, name), fill, os.Rename)
+	return publish(filepath.Join(at.Path, name), forAll, fill, os.Rename)
 }
 
 func (disk) CreateFile(_ context.Context, at folder.Location, name string, fill func(io.Writer) error) error {
-	return publish(filepath.Join(at.Path, name), fill, func(draft, path string) error {
-		err := os.Link(draft, path) // which, unlike a rename, replaces nothing
-		switch {
-		case errors.Is(err, fs.ErrExist):
-			// Whoever made it may have been killed before it was durable.
-			return cmp.Or(syncFolder(filepath.Dir(path)), fmt.Errorf("create %s: %w", path, fs.ErrExist))
-		case errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported):
-			return fmt.Errorf("create %s: %w; choose a folder on a file system that has hard links", path, errors.Unwrap(err))
-		}
-		return err
-	})
+	return publish(filepath.Join(at.Path, name), forAll, fill, link)
+}
+
+// WritePrivate is Folder.Write for a local file that only its owner may ever read.
+func WritePrivate(path string, contents []byte) error {
+	return publish(path, forOwner, fillWith(contents), os.Rename)
+}
+
+// CreatePrivate is the same for Folder.Create.
+func CreatePrivate(path string, contents []byte) error {
+	return publish(path, forOwner, fillWith(contents), link)
+}
+
+// The permissions of new folders. Files get the same, but cannot be run.
+const forAll, forOwner fs.FileMode = 0o777, 0o700
+
+// link gives a draft its name and, unlike a rename, replaces nothing.
+func link(draft, path string) error {
+	err := os.Link(draft, path)
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		// Whoever made it may have been killed before it was durable.
+		return cmp.Or(syncFolder(filepath.Dir(path)), fmt.Errorf("create %s: %w", path, fs.ErrExist))
+	case errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported):
+		return fmt.Errorf("create %s: %w; choose a folder on a file system that has hard links", path, errors.Unwrap(err))
+	}
+	return err
 }
 
 func (disk) DeleteFile(_ context.Context, at folder.Location, name string) error {
@@ -58,8 +73,8 @@ func (disk) DeleteFile(_ context.Context, at folder.Location, name string) error
 
 // publish fills a draft beside path, has move give it that name, and returns
 // once both would outlast a power cut.
-func publish(path string, fill func(io.Writer) error, move func(draft, path string) error) error {
-	draft, err := startDraft(filepath.Dir(path))
+func publish(path string, mode fs.FileMode, fill func(io.Writer) error, move func(draft, path string) error) error {
+	draft, err := startDraft(filepath.Dir(path), mode)
 	if err != nil {
 		return err
 	}
@@ -80,11 +95,11 @@ func publish(path string, fill func(io.Writer) error, move func(draft, path stri
 }
 
 // startDraft tries again if another process tidies the new, empty folder away.
-func startDraft(dir string) (draft *os.File, err error) {
+func startDraft(dir string, mode fs.FileMode) (draft *os.File, err error) {
 	for range 10 {
 		folderChanges.Lock()
-		if err = makeFolder(dir); err == nil {
-			draft, err = os.Create(filepath.Join(dir, draftName()))
+		if err = makeFolder(dir, mode); err == nil {
+			draft, err = os.OpenFile(filepath.Join(dir, draftName()), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode&0o666)
 		}
 		folderChanges.Unlock()
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -99,15 +114,15 @@ func startDraft(dir string) (draft *os.File, err error) {
 var folderChanges sync.Mutex
 
 // makeFolder is os.MkdirAll, made durable.
-func makeFolder(dir string) error {
+func makeFolder(dir string, mode fs.FileMode) error {
 	parent := filepath.Dir(dir)
 	if parent == dir || isFolder(dir) {
 		return nil
 	}
-	if err := makeFolder(parent); err != nil {
+	if err := makeFolder(parent, mode); err != nil {
 		return err
 	}
-	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
+	if err := os.Mkdir(dir, mode); errors.Is(err, fs.ErrExist) {
 		if !isFolder(dir) { // an error of its own: ErrExist would speak of the file
 			return fmt.Errorf("cannot make the folder %s: a file has that name; move it away", dir)
 		}
@@ -127,7 +142,7 @@ func syncFolder(dir string) error {
 	}
 	defer opened.Close()
 	err = opened.Sync()
-	if runtime.GOOS == "windows" || errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
 	return err

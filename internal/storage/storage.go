@@ -194,7 +194,7 @@ func (f Folder) ProveCreate(ctx context.Context, name string) error {
 	if err := f.Read(ctx, name, func(in io.Reader) error { _, err := contents.ReadFrom(in); return err }); err != nil {
 		return err
 	}
-	switch err := f.Create(ctx, name, func(out io.Writer) error { _, err := contents.WriteTo(out); return err }); {
+	switch err := f.Create(ctx, name, fillWith(contents.Bytes())); {
 	case errors.Is(err, fs.ErrExist):
 		return nil
 	case err != nil:
@@ -202,6 +202,13 @@ func (f Folder) ProveCreate(ctx context.Context, name string) error {
 	}
 	return fault.Usagef("%s replaced %s when told to write it only if absent, so two writers could undo each other's work there; "+
 		"use a store, or a version of it, that honours conditional writes", f, name)
+}
+
+func fillWith(contents []byte) func(io.Writer) error {
+	return func(out io.Writer) error {
+		_, err := out.Write(contents)
+		return err
+	}
 }
 
 func (f Folder) checkName(name string) error {

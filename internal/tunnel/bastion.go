@@ -35,6 +35,8 @@ type bastion struct {
 	password   string
 	knownHosts string
 	checkHost  ssh.HostKeyCallback
+	// refused classes the error of a login.
+	refused func(error) error
 }
 
 func readBastion(at endpoint.Endpoint, options url.Values) (*bastion, error) {
@@ -45,7 +47,7 @@ func readBastion(at endpoint.Endpoint, options url.Values) (*bastion, error) {
 	if err != nil || u.User.Username() == "" || u.Hostname() == "" {
 		return nil, fault.Usagef("the URL of %s names no bastion; add ssh=USER@HOST or ssh=USER@HOST:PORT", at)
 	}
-	b := &bastion{role: ErrBastion, setting: "ssh=", user: u.User.Username(), address: sshAddress(u)}
+	b := &bastion{role: ErrBastion, setting: "ssh=", user: u.User.Username(), address: sshAddress(u), refused: at.Refused}
 	return b, b.readKeys(at, options)
 }
 
@@ -154,9 +156,9 @@ func (b *bastion) explain(err error) error {
 	case mismatch != nil, errors.As(err, new(*knownhosts.RevokedError)), errors.As(err, new(*ssh.AlgorithmNegotiationError)):
 		return fmt.Errorf("%w %s has another host key than %s allows; find out why before you change the file", b.role, b.address, b.knownHosts)
 	case refused && b.password != "":
-		return fmt.Errorf("%w %s refused user %s; check the user and the password", b.role, b.address, b.user)
+		return b.refused(fmt.Errorf("%w %s refused user %s; check the user and the password", b.role, b.address, b.user))
 	case refused:
-		return fmt.Errorf("%w %s refused user %s; check the user and ssh_key=", b.role, b.address, b.user)
+		return b.refused(fmt.Errorf("%w %s refused user %s; check the user and ssh_key=", b.role, b.address, b.user))
 	}
 	return fault.Transient(fmt.Errorf("%w %s: %w", b.role, b.address, err))
 }

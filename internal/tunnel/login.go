@@ -32,7 +32,7 @@ func Connect(ctx context.Context, at endpoint.Endpoint, login Login) (*ssh.Clien
 	}
 	password, _ := at.URL.User.Password()
 	server := &bastion{
-		role: errServer, setting: "the host and port", address: sshAddress(at.URL),
+		role: errServer, setting: "the host and port", address: sshAddress(at.URL), refused: at.Refused,
 		user: cmp.Or(login.User, at.URL.User.Username()), password: cmp.Or(login.Password.Reveal(), password),
 	}
 	if server.user == "" {

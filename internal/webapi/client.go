@@ -46,6 +46,8 @@ type Client struct {
 	Query  url.Values
 	// Tokens, if set, gives a bearer token, and a new one after a 401.
 	Tokens *Tokens
+	// Refused, if set, classes the error for credentials that home has refused.
+	Refused func(error) error
 	// Wait, if set, stands in for the passing of time.
 	Wait func(context.Context, time.Duration) error
 
@@ -126,7 +128,9 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	)
 	for {
 		token, err := c.token(ctx)
-		if err != nil {
+		if errors.Is(err, ErrLogin) && c.Refused != nil {
+			return nil, c.Refused(err)
+		} else if err != nil {
 			return nil, err
 		}
 		reply, err := c.follow(ctx, r, token)
@@ -140,6 +144,8 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 			c.Tokens.forget(token)
 			renewed = true
 			continue
+		case reply.Status == http.StatusUnauthorized && c.Refused != nil && c.isHome(reply.URL):
+			err = c.Refused(c.refusal(reply))
 		default:
 			err = c.refusal(reply)
 		}

@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// ErrLogin starts the error of a request for a token that was refused.
+var ErrLogin = errors.New("login failed")
+
 // Tokens gets OAuth 2.0 access tokens, and keeps each while it lasts.
 type Tokens struct {
 	URL *url.URL
@@ -53,7 +56,7 @@ func (t *Tokens) Get(ctx context.Context) (Token, error) {
 		t.TryBasic = err != nil
 	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok && !IsOutage(err) { // no longer one, as it is not about the caller's request
-		return Token{}, fmt.Errorf("login failed: %s; check the credentials", refusal.text)
+		return Token{}, fmt.Errorf("%w: %s; check the credentials", ErrLogin, refusal.text)
 	} else if err != nil {
 		return Token{}, fmt.Errorf("login failed: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -22,6 +23,9 @@ import (
 
 // homeRegion answers for S3 and STS when no region is named.
 const homeRegion = "us-east-1"
+
+// hadAWSLogin says that this process has found credentials of the machine's.
+var hadAWSLogin atomic.Bool
 
 // awsConfig logs in. A region that is given wins over the environment's.
 func (c Client) awsConfig(ctx context.Context, region string) (aws.Config, error) {
@@ -42,7 +46,13 @@ func (c Client) awsConfig(ctx context.Context, region string) (aws.Config, error
 		return loaded, fault.Usagef("the AWS configuration cannot be read: %v; check cloud.aws in millrace.yaml", err)
 	}
 	if _, err := loaded.Credentials.Retrieve(ctx); err != nil {
+		// Having none at all also ends in a network's error, from the search for a machine's role.
+		if outage := c.Explain(err); fault.IsTransient(outage) && hadAWSLogin.Load() {
+			return loaded, fmt.Errorf("log in to AWS: %w", outage)
+		}
 		return loaded, fmt.Errorf("there are no AWS credentials; set cloud.aws in millrace.yaml, or log in as for the aws command (%w)", err)
+	} else if access.AccessKeyID == "" {
+		hadAWSLogin.Store(true)
 	}
 	if access.Role != "" {
 		tokens := sts.NewFromConfig(loaded, func(o *sts.Options) { o.Region = cmp.Or(o.Region, homeRegion) })
@@ -67,16 +77,23 @@ func (c Client) openS3(ctx context.Context, name string) (*blob.Bucket, error) {
 	connect := func() *s3.Client {
 		return s3.NewFromConfig(loaded, func(o *s3.Options) { o.UsePathStyle = loaded.BaseEndpoint != nil })
 	}
-	loaded.Region = cmp.Or(regionOf(ctx, connect(), name), loaded.Region)
+	region, err := c.regionOf(ctx, connect(), name)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Region = cmp.Or(region, loaded.Region)
 	return s3blob.OpenBucket(ctx, connect(), name, &s3blob.Options{RequestChecksumCalculation: loaded.RequestChecksumCalculation})
 }
 
 // regionOf returns where a bucket is, if that is not the client's region: a URL
 // does not say. S3 tells even when it refuses the request.
-func regionOf(ctx context.Context, client *s3.Client, bucket string) string {
-	_, err := client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &bucket}, func(o *s3.Options) { o.RetryMaxAttempts = 1 })
-	if reply := new(awshttp.ResponseError); errors.As(err, &reply) && reply.Response != nil {
-		return reply.Response.Header.Get("X-Amz-Bucket-Region")
+func (c Client) regionOf(ctx context.Context, client *s3.Client, bucket string) (string, error) {
+	_, err := client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &bucket})
+	if outage := c.Explain(err); fault.IsTransient(outage) || ctx.Err() != nil {
+		return "", outage // a guess would be kept for as long as the bucket is held
 	}
-	return ""
+	if reply := new(awshttp.ResponseError); errors.As(err, &reply) && reply.Response != nil {
+		return reply.Response.Header.Get("X-Amz-Bucket-Region"), nil
+	}
+	return "", nil
 }

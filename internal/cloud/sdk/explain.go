@@ -24,34 +24,34 @@ import (
 
 // Explain implements bucket.Driver, for any of the libraries' errors. Their own
 // texts run to many lines, and may hold a URL with a token in it.
-func (Client) Explain(err error) error {
+func (c Client) Explain(err error) error {
 	var (
 		amazon      smithy.APIError
 		amazonReply *awshttp.ResponseError
 		google      *googleapi.Error
-		googleLogin *auth.Error
+		googleToken *auth.Error
 		azure       *azcore.ResponseError
-		azureLogin  *azidentity.AuthenticationFailedError
+		azureToken  *azidentity.AuthenticationFailedError
 		request     *url.Error
 		connection  *net.OpError
 	)
 	switch {
 	case errors.As(err, &amazon) && errors.As(err, &amazonReply):
-		return refused("aws", cloud.Refusal{Status: amazonReply.HTTPStatusCode(), Code: amazon.ErrorCode(), Message: amazon.ErrorMessage()})
+		return c.refused(cloud.OfAWS, cloud.Refusal{Status: amazonReply.HTTPStatusCode(), Code: amazon.ErrorCode(), Message: amazon.ErrorMessage()})
 	case errors.As(err, &amazonReply) && amazonReply.HTTPStatusCode() >= http.StatusBadRequest: // a proxy's page
-		return refused("aws", cloud.Refusal{Status: amazonReply.HTTPStatusCode(), Message: http.StatusText(amazonReply.HTTPStatusCode())})
+		return c.refused(cloud.OfAWS, cloud.Refusal{Status: amazonReply.HTTPStatusCode(), Message: http.StatusText(amazonReply.HTTPStatusCode())})
 	case errors.As(err, &google):
-		return refused("google", cloud.Refusal{Status: google.Code, Message: google.Message})
+		return c.refused(cloud.OfGoogle, cloud.Refusal{Status: google.Code, Message: google.Message})
 	case errors.Is(err, storage.ErrObjectNotExist) || errors.Is(err, storage.ErrBucketNotExist):
-		return refused("google", cloud.Refusal{Status: http.StatusNotFound, Message: "not found"})
+		return c.refused(cloud.OfGoogle, cloud.Refusal{Status: http.StatusNotFound, Message: "not found"})
 	case errors.As(err, &azure):
-		return refused("azure", cloud.Refusal{Status: azure.StatusCode, Code: azure.ErrorCode})
-	case errors.As(err, &googleLogin) && googleLogin.Response != nil:
-		return loginRefused("google", googleLogin.Response.StatusCode, string(googleLogin.Body))
-	case errors.As(err, &azureLogin) && azureLogin.RawResponse != nil:
-		return loginRefused("azure", azureLogin.RawResponse.StatusCode, azureLogin.Error())
-	case errors.As(err, &azureLogin): // which keeps only the text of a network's error
-		return unanswered(azureLogin)
+		return c.refused(cloud.OfAzure, cloud.Refusal{Status: azure.StatusCode, Code: azure.ErrorCode})
+	case errors.As(err, &googleToken) && googleToken.Response != nil:
+		return c.loginRefused(cloud.OfGoogle, googleToken.Response.StatusCode, string(googleToken.Body))
+	case errors.As(err, &azureToken) && azureToken.RawResponse != nil:
+		return c.loginRefused(cloud.OfAzure, azureToken.RawResponse.StatusCode, azureToken.Error())
+	case errors.As(err, &azureToken): // which keeps only the text of a network's error
+		return unanswered(azureToken)
 	case errors.As(err, &request):
 		return unanswered(request.Err)
 	case errors.As(err, &connection):
@@ -69,19 +69,22 @@ func unanswered(cause error) error {
 }
 
 // passingCodes are Amazon's for trouble that passes, under a status that does not say so.
-var passingCodes = []string{"ConditionalRequestConflict", "OperationAborted", "RequestTimeout", "Throttling", "ThrottlingException"}
+var passingCodes = []string{"ConditionalRequestConflict", "Conflict", "OperationAborted", "RequestTimeout", "Throttling", "ThrottlingException"}
+
+// loginCodes are likewise for a login that is not valid.
+var loginCodes = []string{"ExpiredToken", "ExpiredTokenException", "InvalidSignatureException", "UnrecognizedClientException"}
 
 func passes(status int) bool {
 	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
 		status >= http.StatusInternalServerError && status != http.StatusNotImplemented
 }
 
-func refused(vendor string, refusal cloud.Refusal) error {
+func (c Client) refused(vendor string, refusal cloud.Refusal) error {
 	switch {
 	case passes(refusal.Status) || slices.Contains(passingCodes, refusal.Code):
 		return fault.Transient(refusal)
-	case refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden:
-		return fmt.Errorf("%w; check cloud.%s in millrace.yaml, and its permissions", refusal, vendor)
+	case refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden || slices.Contains(loginCodes, refusal.Code):
+		return c.denied(vendor, refusal)
 	case refusal.Status == http.StatusNotFound:
 		return fmt.Errorf("%w; check the name", refusal)
 	}
@@ -89,10 +92,18 @@ func refused(vendor string, refusal cloud.Refusal) error {
 }
 
 // loginRefused is no cloud.Refusal, whose status would speak of the thing asked for.
-func loginRefused(vendor string, status int, reply string) error {
+func (c Client) loginRefused(vendor string, status int, reply string) error {
 	err := fmt.Errorf("the login was refused with status %d (%.400s)", status, strings.Join(strings.Fields(strings.ReplaceAll(reply, "--", "")), " "))
 	if passes(status) {
 		return fault.Transient(err)
 	}
-	return fmt.Errorf("%w; check cloud.%s in millrace.yaml", err, vendor)
+	return c.denied(vendor, err)
+}
+
+func (c Client) denied(vendor string, err error) error {
+	err = fmt.Errorf("%w; check cloud.%s in millrace.yaml, and its permissions", err, vendor)
+	if c.Credentials.MayRotate(vendor) {
+		return fault.Stale(err)
+	}
+	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -52,12 +54,18 @@ func (s *socket) Read(b []byte) (int, error) {
 // connect opens a session, which gives up on a server that is silent for longer
 // than patience. Zero leaves that to TCP's keep-alive.
 func (s *server) connect(ctx context.Context, patience time.Duration) (*conn, error) {
-	c, err := s.login(ctx, s.tls)
-	if s.tlsOptional && lacksTLS(err) {
-		c, err = s.login(ctx, nil)
-	}
+	var c *conn
+	err := s.logins.Try(ctx, func(as *url.Userinfo) (refused bool, err error) {
+		if c, err = s.login(ctx, as, s.tls); s.tlsOptional && lacksTLS(err) {
+			c, err = s.login(ctx, as, nil)
+		}
+		if err != nil {
+			err = s.connectError(ctx, err)
+		}
+		return slices.Contains(loginCodes, codeOf(err)), err
+	})
 	if err != nil {
-		return nil, s.connectError(ctx, err)
+		return nil, err
 	}
 	unlimited := "max_execution_time = 0"
 	if c.isMariaDB() {
@@ -71,7 +79,7 @@ func (s *server) connect(ctx context.Context, patience time.Duration) (*conn, er
 	return c, nil
 }
 
-func (s *server) login(ctx context.Context, security *tls.Config) (*conn, error) {
+func (s *server) login(ctx context.Context, as *url.Userinfo, security *tls.Config) (*conn, error) {
 	raw, err := s.tunnel.DialContext(ctx, "tcp", s.address)
 	if err != nil {
 		return nil, err
@@ -79,7 +87,8 @@ func (s *server) login(ctx context.Context, security *tls.Config) (*conn, error)
 	c := &conn{socket: &socket{Conn: raw, patience: loginTimeout}}
 	defer c.watch(ctx)()
 	dial := func(context.Context, string, string) (net.Conn, error) { return c.socket, nil }
-	c.Conn, err = client.ConnectWithDialer(ctx, "tcp", s.address, s.user, s.password, s.schema, dial, func(session *client.Conn) error {
+	password, _ := as.Password()
+	c.Conn, err = client.ConnectWithDialer(ctx, "tcp", s.address, as.Username(), password, s.schema, dial, func(session *client.Conn) error {
 		session.SetTLSConfig(security)
 		session.SetAttributes(map[string]string{"program_name": "millrace"})
 		return nil

@@ -35,6 +35,8 @@ const (
 
 var (
 	deniedCodes = []int{codeSchemaDenied, codeLoginDenied, codeTableDenied, codeColumnDenied, codePrivilegeNeeded}
+	// A wrong password, an expired one, and a locked account in MySQL and in MariaDB.
+	loginCodes = []int{codeLoginDenied, 1862, 3118, 4151}
 	// Too many connections, a shutdown, network failures, lock waits, killed
 	// queries and sessions, and a log that another attempt will look into.
 	passingCodes = []int{1040, 1053, 1152, 1158, 1159, 1160, 1161, 1203, codeLockTimeout, 1213, 1226, codeLogUnreadable, 1317, 1927, 4031, 4052}
@@ -57,7 +59,9 @@ func codeOf(err error) int {
 	return 0
 }
 
-func isDenied(err error) bool { return slices.Contains(deniedCodes, codeOf(err)) }
+func isDenied(err error) bool {
+	return slices.Contains(deniedCodes, codeOf(err)) && !fault.IsStale(err)
+}
 
 // classify marks the errors that may pass by themselves.
 func classify(ctx context.Context, err error) error {

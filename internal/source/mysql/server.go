@@ -18,7 +18,8 @@ import (
 
 // server is how to reach and log in to the server that a URL names.
 type server struct {
-	name, address, user, password string
+	name, address, user string
+	logins              *endpoint.Logins
 	// schema is the URL's database, if it has one.
 	schema string
 	tunnel *tunnel.Tunnel
@@ -35,6 +36,7 @@ var (
 )
 
 func newServer(at endpoint.Endpoint) (*server, error) {
+	logins := at.Logins()
 	dialer, at, err := tunnel.Open(at)
 	if err != nil {
 		return nil, err
@@ -45,9 +47,8 @@ func newServer(at endpoint.Endpoint) (*server, error) {
 	}
 	s := &server{
 		name: at.String(), address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306")),
-		user: u.User.Username(), schema: strings.TrimPrefix(u.Path, "/"), tunnel: dialer,
+		user: u.User.Username(), schema: strings.TrimPrefix(u.Path, "/"), tunnel: dialer, logins: logins,
 	}
-	s.password, _ = u.User.Password()
 	options := u.Query()
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		if !slices.Contains(urlOptions, name) {

@@ -60,6 +60,7 @@ func Open(_ context.Context, at endpoint.Endpoint) (source.Source, error) {
 		settings.Resources = []webapi.Resource{{Name: tableNameOf(at.URL)}}
 	}
 	client := newClient(at.URL, settings)
+	client.Refused = at.Refused
 	if settings.CAFile != "" {
 		if err := client.Trust(settings.CAFile); err != nil {
 			return nil, fault.Usagef("api: caFile: %w", err)

@@ -3,6 +3,7 @@ package salesforce
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -47,7 +48,9 @@ func Open(ctx context.Context, at endpoint.Endpoint) (source.Source, error) {
 	}
 	tokens := &webapi.Tokens{URL: login, Grant: grant}
 	token, err := tokens.Get(ctx)
-	if err != nil {
+	if errors.Is(err, webapi.ErrLogin) {
+		return nil, at.Refused(err)
+	} else if err != nil {
 		return nil, passing(err)
 	}
 	home, err := url.Parse(token.Instance)
@@ -55,7 +58,7 @@ func Open(ctx context.Context, at endpoint.Endpoint) (source.Source, error) {
 		return nil, fmt.Errorf("the login at %s names no https address as instance_url; check that it is Salesforce's", login.Host)
 	}
 	return &org{
-		client: &webapi.Client{Home: home, Tokens: tokens}, root: "/services/data/v" + cmp.Or(options.Get("api_version"), defaultVersion),
+		client: &webapi.Client{Home: home, Tokens: tokens, Refused: at.Refused}, root: "/services/data/v" + cmp.Or(options.Get("api_version"), defaultVersion),
 		useBulk: options.Get("bulk") != "off", described: map[string]*object{}, widened: map[string]*widening{},
 	}, nil
 }

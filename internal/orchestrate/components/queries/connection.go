@@ -89,6 +89,7 @@ func (a address) complete(s *orchestrate.Step, c *connection, isJDBC bool) error
 		return a.login.Errorf(a.key, "%v", err)
 	}
 	u.RawQuery = o.out.Encode()
+	c.at = c.at.RenewedBy(nil) // which would bring back the connection's own login
 	c.at.URL, c.zeroDatesAreNull = &u, o.zeroDatesAreNull
 	return nil
 }

@@ -30,7 +30,7 @@ type program struct {
 
 // command finds the program, to run in the project's folder without our secrets.
 func (p program) command(s *orchestrate.Step) (process.Command, error) {
-	env, dir := process.Environment(s.Services.Environ).Without(secret.VariablePrefix), s.Files.Abs(".")
+	env, dir := process.Environment(s.Services.Environ).Without(secret.VariablePrefix).Without(secret.KeyVariable+"="), s.Files.Abs(".")
 	var chosen string
 	if p.override != "" {
 		chosen = env.Get(p.override)
