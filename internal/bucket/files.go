@@ -47,7 +47,7 @@ func (d *download) Read(p []byte) (int, error) {
 	}
 	defer d.await(0)()
 	n, err := d.contents.Read(p)
-	if err == nil || err == io.EOF { //nolint:errorlint // a cut connection's error may wrap one
+	if err == nil || err == io.EOF { // a cut connection's error may wrap one
 		return n, err
 	}
 	// The cause is only quoted: a decoder takes io.ErrUnexpectedEOF for a short file.

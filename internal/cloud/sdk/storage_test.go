@@ -52,7 +52,7 @@ func onEachCloud(t *testing.T, test func(*testing.T, standIn)) {
 func startS3(t *testing.T) standIn {
 	moto := testserver.StartMoto(t)
 	request := func(method string) string {
-		reply := must(http.DefaultClient.Do(must(http.NewRequest(method, moto+"/lake", nil))))
+		reply := must(http.DefaultClient.Do(must(http.NewRequest(method, moto+"/lake", nil)))) //nolint:bodyclose // closed below
 		defer reply.Body.Close()
 		return strings.NewReplacer("&amp;", "&", "&#34;", `"`, "&quot;", `"`, "&#39;", "'").Replace(string(must(io.ReadAll(reply.Body))))
 	}
@@ -67,8 +67,7 @@ func startGCS(t *testing.T) standIn {
 	server.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "lake"})
 	return standIn{"gs://", server.URL(), func(endpoint string) cloud.Fixed { return cloud.Fixed{ForGoogle: cloud.Google{Endpoint: endpoint}} },
 		func() string {
-			objects, _, err := server.ListObjectsWithOptions("lake", fakestorage.ListOptions{})
-			return fmt.Sprint(must(objects, err))
+			return fmt.Sprint(must(server.ListObjectsWithOptionsPaginated("lake", fakestorage.ListOptions{})).Objects)
 		}}
 }
 
@@ -110,6 +109,14 @@ func (s standIn) behind(t *testing.T, handle func(http.ResponseWriter, *http.Req
 
 func TestBucketsKeepThePromisesOfStorage(t *testing.T) {
 	onEachCloud(t, func(t *testing.T, s standIn) {
+		if s.service == "s3://" { // moto tests a condition and writes in two steps, which S3 does in one
+			var oneAtATime sync.Mutex
+			s, _ = s.behind(t, func(w http.ResponseWriter, r *http.Request, onward http.Handler) {
+				oneAtATime.Lock()
+				defer oneAtATime.Unlock()
+				onward.ServeHTTP(w, r)
+			})
+		}
 		storagetest.Run(t, s.folder("lake/top"))
 		keys := s.keys()
 		for _, name := range storagetest.Names {

@@ -89,7 +89,7 @@ func TestFiles(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "secrets")
 	must(t, os.MkdirAll(filepath.Join(dir, "folder"), 0o700))
 	for contents, want := range map[string]string{
-		"plain": "plain", " spaced \n": " spaced ", "\ufeffwindows\r\n": "windows", "a\nb\n\n": "a\nb\n", "cr\r": "cr\r",
+		"plain": "plain", "  spaced  \n": "  spaced  ", "\ufeffwindows\r\n": "windows", "a\nb\n\n": "a\nb\n", "cr\r": "cr\r",
 		"\n": "is empty", "\xff\xfep\x00": "UTF-16", strings.Repeat("x", 2<<20): "more than 1 MiB",
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, "name"), []byte(contents), 0o600))
