@@ -54,6 +54,7 @@ var sizes = []size{{
 	postgres: []string{
 		for2000("BEGIN; CREATE TABLE @ (id int PRIMARY KEY, n int, s text); INSERT INTO @ SELECT g, g, g FROM generate_series(1, 20) g; COMMIT;"),
 		for2000("BEGIN;" + changeSmallTable + "COMMIT;"), "SELECT 1",
+		for2000("BEGIN; INSERT INTO @ SELECT g, g, repeat(md5(random()::text), 8) FROM generate_series(101, 1100) g; COMMIT;"),
 	},
 	mysql: []string{
 		for2000("CREATE TABLE @ (id int PRIMARY KEY, n int, s text); INSERT INTO @ SELECT seq, seq, seq FROM big.seq_1_to_20;"),
@@ -74,37 +75,48 @@ func BenchmarkScale(b *testing.B) {
 	for _, s := range sizes {
 		b.Run("postgres/"+s.name, func(b *testing.B) {
 			db := testserver.PrivatePostgres(b, testserver.PostgresOptions{Settings: map[string]string{"max_wal_size": "8GB", "autovacuum": "off"}})
-			measureSyncs(b, db, db.URL, s.postgres, s.digest)
+			measureSyncs(b, db, s.postgres, s.digest, db.URL)
+		})
+		b.Run("files/"+s.name, func(b *testing.B) {
+			db := testserver.PrivatePostgres(b, testserver.PostgresOptions{Settings: map[string]string{"max_wal_size": "8GB", "autovacuum": "off"}})
+			measureSyncs(b, db, s.postgres, s.digest, db.URL, "file://"+b.TempDir())
 		})
 		b.Run("mariadb/"+s.name, func(b *testing.B) {
 			db := testserver.PrivateMySQL(b, testserver.MySQLOptions{Version: testserver.MariaDB, Flags: "--max-allowed-packet=1G --innodb-buffer-pool-size=1G --innodb-log-file-size=512M"})
-			measureSyncs(b, db, strings.TrimSuffix(db.URL, db.Name)+"big", s.mysql, s.digest)
+			measureSyncs(b, db, s.mysql, s.digest, strings.TrimSuffix(db.URL, db.Name)+"big")
 		})
 	}
 }
 
+// measureSyncs syncs from each URL of the route to the next, and from the last into DuckDB.
 func measureSyncs(b *testing.B, db interface {
 	Exec(scripts ...string)
 	Query(query string) [][]string
-}, url string, steps []string, digest string,
+}, steps []string, digest string, route ...string,
 ) {
 	file := harness.NewDuckDB(b)
 	db.Exec("CREATE SCHEMA big")
 	for _, step := range steps {
 		db.Exec(step)
-		sync, began := harness.Millrace(b.TempDir(), "sync", "--from", url, "--to", file.URL(), "--mode", "cdc"), time.Now()
-		if output, err := sync.CombinedOutput(); err != nil {
-			b.Fatalf("%v: %s", err, output[max(0, len(output)-2000):])
+		for i, from := range route {
+			b.Logf("%s from %.4s after %.60s", measureSync(b, from, append(route, file.URL())[i+1]), from, step)
 		}
-		state := sync.ProcessState
-		peak := state.SysUsage().(*syscall.Rusage).Maxrss >> 10
-		if runtime.GOOS == "darwin" { // which counts bytes
-			peak >>= 10
-		}
-		b.Logf("%6.1f s %6.1f CPU s %4d MB after %.60s", time.Since(began).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peak, step)
 	}
 	got, err := harness.Millrace(b.TempDir(), "sql", "--on", file.URL(), "--format", "csv", "SELECT ("+digest+") AS d").Output()
 	if want := db.Query(digest)[0][0]; err != nil || string(got) != "d\n"+want+"\n" {
 		b.Fatalf("the replica gives %s (%v), want %s", got, err, want)
 	}
+}
+
+func measureSync(b *testing.B, from, to string) string {
+	sync, began := harness.Millrace(b.TempDir(), "sync", "--from", from, "--to", to, "--mode", "cdc"), time.Now()
+	if output, err := sync.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output[max(0, len(output)-2000):])
+	}
+	state := sync.ProcessState
+	peak := state.SysUsage().(*syscall.Rusage).Maxrss >> 10
+	if runtime.GOOS == "darwin" { // which counts bytes
+		peak >>= 10
+	}
+	return fmt.Sprintf("%6.1f s %6.1f CPU s %4d MB", time.Since(began).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peak)
 }

@@ -133,7 +133,7 @@ var hostileSettings = []string{"DateStyle = 'SQL, DMY'", "IntervalStyle = sql_st
 	"extra_float_digits = -10", "client_encoding = LATIN1", "standard_conforming_strings = off", "array_nulls = off", "default_transaction_read_only = on"}
 
 func TestEveryTypeHasOneFormByCopyLogAndDefault(t *testing.T) {
-	onEachVersion(t, func(t *testing.T, version int) {
+	test := func(t *testing.T, version int, viaFiles bool) {
 		all := samples
 		if version == testserver.NewestPostgres {
 			all = slices.Concat(samples, samplesSince15)
@@ -167,7 +167,10 @@ func TestEveryTypeHasOneFormByCopyLogAndDefault(t *testing.T) {
 		for _, setting := range hostileSettings {
 			s.db.Exec("ALTER ROLE " + reader + " SET " + setting)
 		}
-		s.Settings["from"] = s.db.URLAs(reader, "")
+		if s.Settings["from"] = s.db.URLAs(reader, ""); viaFiles {
+			lake := throughFiles(s.Pipeline)
+			defer testserver.ReadLake(t, lake) // which fails on a value that Python cannot hold
+		}
 		s.Sync()
 		s.RequireRows("SELECT column_name, data_type FROM duckdb_columns() WHERE table_name = 'copied' AND column_name LIKE 'c%' ORDER BY column_index", types...)
 
@@ -179,7 +182,12 @@ func TestEveryTypeHasOneFormByCopyLogAndDefault(t *testing.T) {
 				t.Errorf("%s: %+v", name, table)
 			}
 		}
+	}
+	t.Run("through files", func(t *testing.T) {
+		t.Parallel()
+		test(t, testserver.NewestPostgres, true)
 	})
+	onEachVersion(t, func(t *testing.T, version int) { test(t, version, false) })
 }
 
 func TestTextOfAnotherEncodingIsConverted(t *testing.T) {

@@ -16,8 +16,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/millrace/millrace/internal/testserver"
 )
 
 // BinaryVariable may hold the absolute path of a program that is already built.
@@ -34,20 +37,32 @@ func Main(m *testing.M) int {
 	if err := flag.Set("test.parallel", strconv.Itoa(3*runtime.NumCPU())); err != nil {
 		panic(err)
 	}
-	if binary != "" {
-		return m.Run()
-	}
-	dir, err := os.MkdirTemp("", "millrace-e2e-")
-	if err != nil {
+	var err error
+	if builds, err = os.MkdirTemp("", "millrace-e2e-"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "millrace")
-	if output, err := exec.Command("go", "build", "-tags", "lite", "-o", binary, "github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "build millrace: %v\n%s", err, output)
-		return 1
+	defer os.RemoveAll(builds)
+	testserver.IsolateClouds()
+	if binary == "" {
+		if binary, err = build("millrace", "lite"); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			return 1
+		}
 	}
 	return m.Run()
+}
+
+// builds is the folder of the programs that were built.
+var builds string
+
+var fullBinary = sync.OnceValues(func() (string, error) { return build("millrace-full", "") })
+
+func build(name, tags string) (string, error) {
+	path := filepath.Join(builds, name)
+	if output, err := exec.Command("go", "build", "-tags", tags, "-o", path, "github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build millrace: %w\n%s", err, output)
+	}
+	return path, nil
 }
 
 // Await fails the test unless the condition comes to return nil.

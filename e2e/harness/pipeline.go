@@ -24,8 +24,8 @@ type Pipeline struct {
 	// Skip names the source's tables that are not to be compared.
 	Skip func(table string) bool
 	// Writer, if set, is the sync that writes the change files which this one loads.
-	Writer *Pipeline
-	dir    string
+	Writer       *Pipeline
+	dir, program string
 }
 
 // NewPipeline prepares a sync of all tables in mode cdc.
@@ -43,8 +43,17 @@ func (p *Pipeline) Through(lake string) *Pipeline {
 	return p
 }
 
-// Dir is the project in which its commands run.
-func (p *Pipeline) Dir() string { return p.dir }
+// WithClouds gives the commands a millrace.yaml, and the program that has the clouds' libraries.
+func (p *Pipeline) WithClouds(project string) {
+	p.T.Helper()
+	var err error
+	if p.program, err = fullBinary(); err == nil {
+		err = os.WriteFile(filepath.Join(p.dir, "millrace.yaml"), []byte(project), 0o600)
+	}
+	if err != nil {
+		p.T.Fatal(err)
+	}
+}
 
 // Start starts a command that takes a sync, such as sync or status.
 func (p *Pipeline) Start(command string, flags ...string) *Process {
@@ -61,7 +70,9 @@ func (p *Pipeline) Start(command string, flags ...string) *Process {
 	if err != nil {
 		p.T.Fatal(err)
 	}
-	process := Start(p.T, Millrace(p.dir, append([]string{command, syncFile, "--json"}, flags...)...))
+	cmd := Millrace(p.dir, append([]string{command, syncFile, "--json"}, flags...)...)
+	cmd.Path = cmp.Or(p.program, cmd.Path)
+	process := Start(p.T, cmd)
 	if p.Target != nil {
 		p.Target.WrittenBy(process)
 	}

@@ -95,11 +95,25 @@ func folderOf(name change.Name) string {
 	return segment(name.Database) + "/" + segment(name.Schema) + "/" + segment(name.Table)
 }
 
+// persist repeats a reading that was cut. The clouds' libraries do so only until an answer begins.
+func persist(read func() error) (err error) {
+	const tries = 2
+	for range tries {
+		if err = read(); !fault.IsTransient(err) {
+			break
+		}
+	}
+	return err
+}
+
 func (l lake) readAll(ctx context.Context, name string, size int64) ([]byte, error) {
 	contents := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	err := l.Read(ctx, name, func(in io.Reader) error {
-		_, err := contents.ReadFrom(in)
-		return err
+	err := persist(func() error {
+		contents.Reset()
+		return l.Read(ctx, name, func(in io.Reader) error {
+			_, err := contents.ReadFrom(in)
+			return err
+		})
 	})
 	return contents.Bytes(), err
 }
@@ -130,7 +144,11 @@ func jsonOf(value any) func(io.Writer) error {
 
 // names lists the files of one of our own folders, which may not exist.
 func (l lake) names(ctx context.Context, subfolder string) (names []string, _ error) {
-	files, err := l.Sub(subfolder).List(ctx, folder.Reach{SkipHidden: true})
+	var files []folder.File
+	err := persist(func() (err error) {
+		files, err = l.Sub(subfolder).List(ctx, folder.Reach{SkipHidden: true})
+		return err
+	})
 	for _, f := range files {
 		if strings.HasSuffix(f.Path, ".json") {
 			names = append(names, subfolder+"/"+f.Path)

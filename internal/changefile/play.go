@@ -33,6 +33,8 @@ type bookmark struct {
 	Steps   int       `json:"steps,omitempty"`
 	Changes int64     `json:"changes,omitempty"`
 	Until   time.Time `json:"until,omitzero"`
+	// Unsure is a doubt that was seen only after Until, and was passed over.
+	Unsure string `json:"unsure,omitempty"`
 	// Latest is the time of the latest change or copy that it has.
 	Latest time.Time `json:"latest,omitzero"`
 }
@@ -237,6 +239,14 @@ func (s *lakeSource) take(ctx context.Context, t *track, m *manifest, entry *tab
 		if planned.Kind == changesStep {
 			size += planned.Files[0].Size
 		}
+		// When a table went wrong is not known, only when that was seen.
+		if planned.Kind == doubtStep && !until.IsZero() && planned.Time.After(until) {
+			t.at.Unsure = planned.Reason
+			continue
+		}
+		if planned.Kind == copyStep {
+			t.at.Unsure = ""
+		}
 		if planned.isSourced() && planned.Time.After(t.at.Latest) {
 			t.at.Latest = planned.Time
 		}
@@ -298,10 +308,14 @@ func (s *lakeSource) finish(t *track, end, checkpoint int64, until time.Time) {
 	case t.Err != nil || t.Stopped:
 	case t.Anew && t.ended && t.Copy == nil:
 		t.Err = fmt.Errorf("%w: its first copy in %s is from after %s", source.ErrTooEarly, s.Folder, until.UTC().Format(time.RFC3339Nano))
+	case !until.IsZero() && t.at.Unsure != "":
+		t.Note = fmt.Sprintf("as of %s, unless this, which was seen later, had happened by then: %s", until.UTC().Format(time.RFC3339Nano), t.at.Unsure)
 	case !t.at.Until.IsZero():
 		t.Note = "as of " + until.UTC().Format(time.RFC3339Nano)
 	case known.Failed && end == s.head.Number:
 		t.Err = fmt.Errorf("the sync that writes its files has left it behind: %s", known.Doubt)
+	case t.at.Unsure != "":
+		t.Note, t.Mending = "waits for a new copy in the change files: "+t.at.Unsure, true
 	default:
 		t.Note, t.Mending = known.Note, known.Doubt != "" || known.LastCopy > t.at.Last
 	}

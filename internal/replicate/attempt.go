@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
-	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
 )
@@ -51,8 +50,8 @@ func (r *run) attempt(ctx context.Context) error {
 	if r.connected = r.connected || err == nil || e.sink != nil; err != nil {
 		return err
 	}
-	if _, recorded := e.source.(source.Recorded); !r.Until.IsZero() && (!recorded || r.Follow) {
-		return fault.Usagef("--until loads change files up to a moment and ends; it needs --mode cdc --from a folder or a bucket, and no --follow")
+	if err := e.suitsRun(r.RunOptions); err != nil {
+		return err
 	}
 	found, err := e.survey(ctx)
 	if err != nil {

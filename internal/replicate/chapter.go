@@ -173,7 +173,7 @@ func (a *attempt) publishCopy(ctx context.Context, c *chapter) error {
 	}
 	a.adopt(t, c.copy.revision)
 	a.noteReading(c.copy)
-	t.Partial, t.Awaits, t.Bookmark = c.Copy.Partial, "", c.Bookmark
+	t.Partial, t.Awaits, t.Bookmark, t.Coverage = c.Copy.Partial, "", c.Bookmark, recordedCoverage
 	return nil
 }
 

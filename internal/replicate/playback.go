@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
 )
@@ -24,6 +26,11 @@ const (
 
 // errHalted starts an attempt over, so that a table stops at the last commit before its trouble.
 var errHalted = errors.New("a table has halted")
+
+func (e *ends) playsBack() bool {
+	_, recorded := e.source.(source.Recorded)
+	return recorded
+}
 
 func (a *attempt) playBack(ctx context.Context, recorded source.Recorded) error {
 	for {
@@ -166,4 +173,17 @@ func (a *attempt) requireSomeTable() error {
 		return nil
 	}
 	return fmt.Errorf("table %s: %s; choose a later time", first.name(), first.Message)
+}
+
+// suitsRun refuses what a run cannot do with, or without, a recording.
+func (e *ends) suitsRun(options RunOptions) error {
+	recorded := e.playsBack()
+	wasRecorded := slices.ContainsFunc(e.state.Tables, func(t *sink.Table) bool { return t.Coverage == recordedCoverage })
+	switch {
+	case !options.Until.IsZero() && (!recorded || options.Follow):
+		return fault.Usagef("--until loads change files up to a moment and ends; it needs --mode cdc --from a folder or a bucket, and no --follow")
+	case wasRecorded && !recorded && !options.Overwrite:
+		return fault.Usagef("sync %s loads change files, and would lose its place in them by reading %s; resync it from its files, or pass --overwrite", e.SyncName(), e.From)
+	}
+	return nil
 }

@@ -59,7 +59,7 @@ func (a *attempt) compare(ctx context.Context, discovered []change.Table) error 
 	for _, d := range discovered {
 		t := a.tables[d.Name]
 		t.standsIn = t.standsIn && d.Stamp == t.Source.Stamp && t.coverage.Token == t.Coverage && t.digest() == t.Settings
-		if t.Status == sink.Live && t.copy == nil && t.Coverage != recordedCoverage {
+		if t.Status == sink.Live && t.copy == nil && !a.ends.playsBack() {
 			if err := a.follow(ctx, t); err != nil {
 				return err
 			}

@@ -61,7 +61,7 @@ func (a *attempt) loadTables() {
 			a.baseline[t.name()] = t.Counts
 		}
 		// What a recording has given is whole, wherever it ends.
-		_, playsBack := a.ends.source.(source.Recorded)
+		playsBack := a.ends.playsBack()
 		sound := t.Resumable || playsBack && t.Status != sink.Stale
 		if !playsBack && (t.Status == sink.Copying || t.Status == sink.CatchingUp) {
 			t.MarkStale("its last copy was interrupted")

@@ -81,8 +81,10 @@ func (s *Sync) verify(ctx context.Context) (_ *Verification, differing []change.
 		return nil, nil, fmt.Errorf("sync %s has not run into %s yet, so there is nothing to verify; run millrace sync", s.SyncName(), s.To)
 	}
 	var readable bool
-	if v.viewer, readable = e.sink.(sink.Viewer); !readable {
-		return nil, nil, fault.Usagef("a %s target cannot be read back; verify the warehouse that is loaded from it", s.To.Scheme)
+	v.viewer, readable = e.sink.(sink.Viewer)
+	if e.playsBack() || !readable {
+		return nil, nil, fault.Usagef("change files have no current rows to compare; hold a warehouse that is loaded from them against the database: " +
+			"millrace verify --from DATABASE --to WAREHOUSE --mode full --name NAME, where NAME is that of the loading sync")
 	}
 	discovered, err := e.discover(ctx)
 	if err == nil {

@@ -30,8 +30,10 @@ for path in sorted(lake.rglob("*.avro")):
         ) != to_parsing_canonical_form(declared):
             sys.exit(f"{path} does not have its version's schema")
         for record in records:
+            line = {"path": path.relative_to(lake).as_posix(), **record}
+            # JSON has no NaN or Infinity, so these go as text.
             print(
                 json.dumps(
-                    {"path": path.relative_to(lake).as_posix(), **record}, default=plain
+                    json.loads(json.dumps(line, default=plain), parse_constant=str)
                 )
             )

@@ -73,6 +73,8 @@ func (c *container) finish(l *Layout) []byte {
 // File is a whole file that an Encoder has written.
 type File struct {
 	Layout
+	// IsCopy says, once Read has emitted a batch, that the records are the rows of a copy.
+	IsCopy         bool
 	marker, blocks []byte
 }
 

@@ -88,6 +88,8 @@ func (d *decoder) record(c *cursor) {
 		next.Op, next.Old, d.movedFrom = change.Update, d.movedFrom, change.NoImage
 	case op[0] == OpUpdate:
 		next.Op = change.Update
+	case op[0] == OpRead:
+		d.file.IsCopy = true
 	}
 	b.Changes = append(b.Changes, next)
 }
