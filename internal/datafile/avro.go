@@ -22,7 +22,9 @@ type avroDecoder struct {
 
 func (r *Reader) openAvro(in io.Reader) (decoder, error) {
 	file, err := ocf.NewReader(in)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "codec") { // the library has no type for this error
+		return nil, fmt.Errorf("%w; write it with deflate, snappy, zstandard or no codec", err)
+	} else if err != nil {
 		return nil, err
 	}
 	r.closers = append(r.closers, file.Close)

@@ -210,7 +210,7 @@ func (b *Batch) spread(record *Record) (unfit string) {
 		b.fields[place], matched = Field{Text: value, IsJSON: true, Null: isNull(value)}, true
 	}
 	if !matched {
-		b.notes.add(Note{What: "records with no key that names a column", Line: record.Line})
+		return "none of its keys names a column; check the names, and matchByColumnName for their case"
 	}
 	return ""
 }

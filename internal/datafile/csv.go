@@ -227,7 +227,8 @@ func (d *csvDecoder) fill(into *Record) error {
 		if s.escaped && d.format.EscapeUnenclosed == "" {
 			d.notes.add(Note{What: "fields with a backslash read as an escape, as escapeUnenclosedField is not NONE", Line: into.Line})
 		}
-		null := len(value) == 0 && !s.quoted && !d.format.KeepEmpty || !s.escaped && isOneOf(value, d.nulls)
+		isText := s.escaped || s.quoted && string(value) == `\N` // as an unload writes that text
+		null := len(value) == 0 && !s.quoted && !d.format.KeepEmpty || !isText && isOneOf(value, d.nulls)
 		into.Fields = append(into.Fields, Field{Text: value, Null: null})
 	}
 	return nil

@@ -133,6 +133,7 @@ func TestDocumentsAndHeaders(t *testing.T) {
 		p.fails("s3-load", file+"targetTable: n", "set matchByColumnName")
 		p.succeeds("s3-load", file+"targetTable: n, matchByColumnName: Case Insensitive")
 		p.Holds("SELECT * FROM n ORDER BY big", "[[12345678901234567890123 [1] O'B] [  ]]")
+		p.fails("s3-load", file+"targetTable: v, forceLoad: true, matchByColumnName: Case Sensitive", "none of its keys names a column")
 		p.File("h.csv", "name,id\nAnn,1\n")
 		p.succeeds("s3-load", "s3ObjectPrefix: h.csv, targetTable: t, parseHeader: true, matchByColumnName: Case Sensitive")
 		p.Holds("SELECT * FROM t", "[[1 Ann]]")

@@ -30,6 +30,19 @@ func TestWhatIsUnloadedLoadsAgain(t *testing.T) {
 	})
 }
 
+func TestTextThatLooksLikeNullComesBack(t *testing.T) {
+	onEachWarehouse(t, func(p project) {
+		p.SQL(`INSERT INTO t VALUES (1, chr(92) || 'N'), (2, NULL)`)
+		for i, format := range []string{"compression: NONE", `fieldOptionallyEnclosed: '"'`} {
+			where := fmt.Sprintf("s3ObjectPrefix: s3://lake/out%d, targetTable: t, %s", i, format)
+			p.succeeds("s3-unload", where)
+			p.SQL("TRUNCATE t")
+			p.succeeds("s3-load", where)
+			p.Holds("SELECT id, length(name) FROM t WHERE name IS NOT NULL", "[[1 2]]")
+		}
+	})
+}
+
 func TestUnloadNamesAndKeepsFiles(t *testing.T) {
 	onEachWarehouse(t, func(p project) {
 		p.SQL("INSERT INTO t VALUES (1, 'a,b'), (2, NULL)")
