@@ -47,7 +47,7 @@ func (t *Table) openCSV() error {
 		format.FieldDelimiter, format.SkipLines = cmp.Or(format.FieldDelimiter, string(told[1])), max(format.SkipLines, 1)
 	}
 	if format.FieldDelimiter == "" {
-		format.FieldDelimiter = f.findDelimiter(head, format)
+		format.FieldDelimiter = t.findDelimiter(head, format)
 	}
 	decoder, err := newCSVDecoder(text, format)
 	if err != nil {
@@ -59,8 +59,8 @@ func (t *Table) openCSV() error {
 
 // findDelimiter reads the head with each delimiter, and takes the one that makes
 // the most of it a table. A file of one column has none.
-func (f *File) findDelimiter(head []byte, format Format) string {
-	best, bestScore := None, math.MinInt
+func (t *Table) findDelimiter(head []byte, format Format) string {
+	f, best, bestScore := t.file, None, math.MinInt
 	for i, delimiter := range delimiters {
 		format.FieldDelimiter = delimiter
 		if !bytes.Contains(head, []byte(delimiter)) {
@@ -84,6 +84,10 @@ func (f *File) findDelimiter(head []byte, format Format) string {
 		if top > 0 && score <= 0 {
 			continue
 		}
+		if delimiter == "," && best == None && isProse(head, rows, top) {
+			t.remark("it is read as one column, with commas in its values; if line %d is the header, set %s", rows[top].Line, f.hints.Setting("delimiter", "comma"))
+			return None
+		}
 		if score > bestScore {
 			best, bestScore = delimiter, score
 		}
@@ -94,6 +98,13 @@ func (f *File) findDelimiter(head []byte, format Format) string {
 	return best
 }
 
+// isProse tells one column of values such as "Smith, John" from a table under a title:
+// a space follows each comma, and no gap or number sets the row at top apart.
+func isProse(head []byte, rows []sampled, top int) bool {
+	return top > 0 && len(rows[0].Fields) == 1 && rows[top].Line == rows[0].Line+top &&
+		bytes.Count(head, []byte(",")) == bytes.Count(head, []byte(", ")) && !slices.ContainsFunc(rows[top:], hasValues)
+}
+
 func trialRows(head []byte, format Format) []sampled {
 	trial := NewReader(nil, format, new(Notes))
 	decoder, err := newCSVDecoder(&text{Reader: bufio.NewReaderSize(bytes.NewReader(head), bufferSize), line: 1, replace: true, notes: trial.notes}, format)
@@ -102,5 +113,5 @@ func trialRows(head []byte, format Format) []sampled {
 	}
 	trial.decoder = decoder
 	rows, _ := sample(trial.Next) // the head may end in the middle of anything
-	return rows
+	return withoutBlanks(rows)
 }

@@ -25,6 +25,8 @@ type grid struct {
 	least, most int
 	isSheet     bool
 	repeated    bool
+	// sums go by column, and tell a row of totals.
+	sums []infer.Sum
 }
 
 func (t *Table) openSheet(name string) error {
@@ -41,7 +43,8 @@ func (t *Table) openSheet(name string) error {
 }
 
 func (t *Table) openGrid(read func() (*Record, error), isSheet bool) error {
-	rows, err := sample(read)
+	all, err := sample(read)
+	rows := withoutBlanks(all)
 	if err != nil || len(rows) == 0 {
 		return err
 	}
@@ -70,6 +73,9 @@ func (t *Table) openGrid(read func() (*Record, error), isSheet bool) error {
 	for i, name := range names {
 		t.addColumn(name, names[i+1:])
 	}
+	if g.isOneColumn() {
+		g.ahead = slices.DeleteFunc(all, func(row sampled) bool { return row.Line < first.Line || row.Line == first.Line && t.HasHeader })
+	}
 	// Some programs end each row but the header with a delimiter.
 	if g.most = len(names); len(g.ahead) > 0 && !slices.ContainsFunc(g.ahead, func(row sampled) bool { return row.err == nil && len(row.Fields) <= g.most }) {
 		g.most = max(g.most, len(g.ahead[0].Fields))
@@ -77,6 +83,9 @@ func (t *Table) openGrid(read func() (*Record, error), isSheet bool) error {
 	t.next = g.next
 	return nil
 }
+
+// isOneColumn tells CSV in which a line with only "" is a row.
+func (g *grid) isOneColumn() bool { return !g.isSheet && len(g.Columns) == 1 }
 
 // take gives the next record with anything in it.
 func (g *grid) take() (*Record, error) {
@@ -88,7 +97,7 @@ func (g *grid) take() (*Record, error) {
 		return &first.Record, nil
 	}
 	for {
-		if record, err := g.read(); err != nil || filledWidth(record.Fields) > 0 {
+		if record, err := g.read(); err != nil || filledWidth(record.Fields) > 0 || g.isOneColumn() && len(record.Fields) == 1 {
 			return record, err
 		}
 	}
@@ -119,7 +128,10 @@ func (g *grid) next(into *Row) error {
 		g.addColumn("", nil)
 	}
 	into.Line, into.Cells = record.Line, into.Cells[:0]
-	for _, field := range fields[:min(len(fields), len(g.Columns))] {
+	for len(g.sums) < len(g.Columns) {
+		g.sums = append(g.sums, infer.Sum{})
+	}
+	for i, field := range fields[:min(len(fields), len(g.Columns))] {
 		cell := infer.Cell{Text: field.Text, Form: infer.Written}
 		if g.isSheet {
 			if cell.Text = trimmed(field); storedNumber.Match(cell.Text) {
@@ -128,6 +140,8 @@ func (g *grid) next(into *Row) error {
 		}
 		if len(cell.Text) == 0 || isOneOf(cell.Text, g.hints.NullIf) {
 			cell = infer.Cell{}
+		} else if !g.hints.KeepTotals {
+			g.sums[i].Add(cell.Text)
 		}
 		into.Cells = append(into.Cells, cell)
 	}
@@ -157,6 +171,9 @@ var totalsLabel = regexp.MustCompile(`(?i)^(grand total|totals?|sum|summe|gesamt
 // looksLikeTotals tells a row that has such a label, and otherwise only numbers.
 func looksLikeTotals(record *Record) bool {
 	first := slices.IndexFunc(record.Fields, func(field Field) bool { return len(trimmed(field)) > 0 })
+	if first < 0 {
+		return false
+	}
 	label := trimmed(record.Fields[first])
 	if strings.IndexByte("gtsGTS", label[0]) < 0 || !totalsLabel.Match(label) || filledWidth(record.Fields) == first+1 {
 		return false
@@ -167,7 +184,7 @@ func looksLikeTotals(record *Record) bool {
 }
 
 // unlessLast ends the table before a last row of totals. One that fills every
-// column may as well be data, and stays.
+// column or has no column's sum may as well be data, and stays.
 func (g *grid) unlessLast(record *Record) (*Record, error) {
 	totals := keep(record)
 	following, err := g.take()
@@ -180,11 +197,25 @@ func (g *grid) unlessLast(record *Record) (*Record, error) {
 		return nil, err
 	default:
 		g.read = func() (*Record, error) { return nil, io.EOF }
-		if filled, _ := census(totals); filled < g.least {
+		switch filled, _ := census(totals); {
+		case filled >= g.least:
+			g.remark("line %d may be a row of totals, but has a value in every column and is loaded", totals.Line)
+		case !g.hasSum(totals.Fields):
+			g.remark("line %d may be a row of totals, but has no column's sum and is loaded", totals.Line)
+		default:
 			g.remark("line %d is a row of totals, and is left out; to load it, set %s", totals.Line, g.hints.Setting("keepTotals", "true"))
 			return nil, io.EOF
 		}
-		g.remark("line %d may be a row of totals, but has a value in every column and is loaded", totals.Line)
 	}
 	return &totals.Record, nil
+}
+
+// hasSum is content with one, since the other numbers may be averages.
+func (g *grid) hasSum(fields []Field) bool {
+	for i, field := range fields[:min(len(fields), len(g.sums))] {
+		if g.sums[i].Is(trimmed(field)) {
+			return true
+		}
+	}
+	return false
 }

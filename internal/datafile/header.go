@@ -29,7 +29,7 @@ func keep(record *Record) sampled {
 	return kept
 }
 
-// sample reads the first records that have anything in them.
+// sample reads the first records that have anything in them, or that may be a row of one column.
 func sample(next func() (*Record, error)) (rows []sampled, _ error) {
 	for len(rows) < sampleRows {
 		record, err := next()
@@ -42,11 +42,16 @@ func sample(next func() (*Record, error)) (rows []sampled, _ error) {
 			return rows, nil
 		case err != nil:
 			return rows, err
-		case filledWidth(record.Fields) > 0:
+		case filledWidth(record.Fields) > 0 || len(record.Fields) == 1:
 			rows = append(rows, keep(record))
 		}
 	}
 	return rows, nil
+}
+
+// withoutBlanks leaves out the rows that have nothing in them.
+func withoutBlanks(rows []sampled) []sampled {
+	return slices.DeleteFunc(slices.Clone(rows), func(row sampled) bool { return row.err == nil && filledWidth(row.Fields) == 0 })
 }
 
 func trimmed(field Field) []byte { return bytes.TrimSpace(field.Text) }
@@ -78,7 +83,7 @@ func census(row sampled) (filled, values int) {
 // findHeader gives the number of rows above the table: titles, details of the
 // export and names of groups. The header is a row of names wider than all those.
 func (h Hints) findHeader(rows []sampled) int {
-	if h.SkipLines != nil || h.Cells.Top > 0 {
+	if h.SkipLines != nil || h.Cells.Top > 0 || lacksOnlyIndexNames(rows) {
 		return 0
 	}
 	top, widest := 0, 0
@@ -89,7 +94,7 @@ func (h Hints) findHeader(rows []sampled) int {
 		}
 		if i > 0 && filled > max(widest, 1) {
 			afterGap := row.Line > rows[i-1].Line+1
-			aboveValues := slices.ContainsFunc(rows[i+1:], func(below sampled) bool { _, values := census(below); return values > 0 })
+			aboveValues := slices.ContainsFunc(rows[i+1:], hasValues)
 			isHeader := values == 0 && (widest <= 1 || aboveValues && (afterGap || !isStray(rows[i:], widest))) || widest <= 1 && afterGap && values < filled
 			if !isHeader {
 				break
@@ -101,6 +106,25 @@ func (h Hints) findHeader(rows []sampled) int {
 		widest = max(widest, filled)
 	}
 	return top
+}
+
+// lacksOnlyIndexNames tells a first row such as ",name", which pandas and R write, from a title.
+func lacksOnlyIndexNames(rows []sampled) bool {
+	if len(rows) < 2 || rows[1].Line > rows[0].Line+1 {
+		return false
+	}
+	width := filledWidth(rows[0].Fields)
+	named, _ := census(rows[0])
+	if filled, _ := census(rows[1]); named == width || filled != width || filledWidth(rows[1].Fields) != width || filledWidth(rows[0].Fields[:width-named]) > 0 {
+		return false
+	}
+	// Names of groups stand above words, and those above values.
+	return len(rows) == 2 || !hasValues(rows[2])
+}
+
+func hasValues(row sampled) bool {
+	_, values := census(row)
+	return values > 0
 }
 
 // isStray tells a row with a field too many from a header: those below are no wider than those above.

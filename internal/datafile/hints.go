@@ -30,6 +30,8 @@ type Hints struct {
 	Records string
 	// AsFlags makes messages give settings as on the command line.
 	AsFlags bool
+	// Hidden names the masked and excluded columns. Such a JSON field stays one column, whatever it holds.
+	Hidden []string `json:"-"`
 }
 
 // Setting writes a setting as the user would.

@@ -14,6 +14,8 @@ type jsonDecoder struct {
 	format Format
 	// inArray is set between the brackets of an outer array that is stripped.
 	inArray bool
+	// inLines says that the file is known to have a document on each line.
+	inLines bool
 	raw     []byte
 	// open holds the brackets that are yet to be closed.
 	open    []byte
@@ -121,11 +123,15 @@ func (d *jsonDecoder) cutDocument() error {
 }
 
 // isCutShort reports, after a line break, that the next line opens an object
-// where this document can have none. It leaves the line break to be unread.
+// where this document can have none, or that one of JSON Lines goes no further. It leaves the line break to be unread.
 func (d *jsonDecoder) isCutShort() bool {
 	_ = d.UnreadByte() // one was just read
-	opens := startsWith(d.Reader, "\n{")
+	ahead, _ := d.Peek(2)
+	opens, ends := string(ahead) == "\n{", len(bytes.Trim(ahead, "\r\n")) == 0
 	_, _ = d.ReadByte() // the same again
+	if d.inLines && (opens || ends) && bytes.IndexByte(d.raw, '\n') < 0 {
+		return true
+	}
 	if !opens {
 		return false
 	}

@@ -42,10 +42,17 @@ func (t *Table) openJSON() error {
 	}
 	isArray := bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
 	reader := t.file.reader
-	reader.decoder = &jsonDecoder{text: text, format: Format{StripOuter: true}}
-	o := &objects{Table: t, survey: flatten.NewSurvey(change.Name{}, flatten.Options{KeepArrays: true})}
+	name := strings.ToLower(t.file.name)
+	namedLines := strings.Contains(name, ".jsonl") || strings.Contains(name, ".ndjson")
+	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
+	reader.decoder = &jsonDecoder{text: text, format: Format{StripOuter: true}, inLines: !isArray && (namedLines || gjson.ValidBytes(firstLine))}
+	options := flatten.Options{KeepArrays: true}
+	if hidden := t.file.hints.Hidden; len(hidden) > 0 {
+		options.Hidden = func(change.Name) []string { return hidden }
+	}
+	o := &objects{Table: t, survey: flatten.NewSurvey(change.Name{}, options)}
 	t.next = o.next
-	if name := strings.ToLower(t.file.name); isArray || t.file.hints.Records != "" || strings.Contains(name, ".jsonl") || strings.Contains(name, ".ndjson") {
+	if isArray || t.file.hints.Records != "" || namedLines {
 		return nil
 	}
 	if o.ahead, err = sample(reader.Next); err == nil && len(o.ahead) == 1 && o.ahead[0].err == nil {
@@ -58,13 +65,21 @@ func (t *Table) openJSON() error {
 func (o *objects) openEnvelope(document *Record) {
 	fields := gjson.ParseBytes(document.Fields[0].Text).Map()
 	stem, _ := SplitName(o.file.name)
-	var lists []string
+	wraps := func(name string) bool {
+		return len(fields) == 1 || slices.Contains(envelopes, name) || strings.HasPrefix(strings.ToLower(stem), strings.ToLower(name))
+	}
+	var lists, empty []string
 	for name, value := range fields {
-		if strings.HasPrefix(value.Raw, "[{") || value.Raw == "[]" && len(fields) == 1 {
+		if strings.HasPrefix(value.Raw, "[{") {
 			lists = append(lists, name)
+		} else if value.Raw == "[]" && wraps(name) {
+			empty = append(empty, name)
 		}
 	}
-	if len(lists) == 1 && !fields["id"].Exists() && (len(fields) == 1 || slices.Contains(envelopes, lists[0]) || strings.HasPrefix(strings.ToLower(stem), strings.ToLower(lists[0]))) {
+	if len(lists) == 0 && len(empty) > 0 { // a page without records
+		lists = []string{slices.Min(empty)}
+	}
+	if len(lists) == 1 && !fields["id"].Exists() && wraps(lists[0]) {
 		o.remark("the records are those in its field %s; to choose, set %s", lists[0], o.file.hints.Setting("records", "FIELD"))
 		o.ahead = recordsIn(fields[lists[0]], document.Line)
 	}
@@ -98,6 +113,12 @@ func (o *objects) take() (*Record, error) {
 
 func (o *objects) next(into *Row) error {
 	record, err := o.take()
+	if isEOF(err) && len(o.file.hints.Hidden) > 0 && o.known != nil {
+		secrets := o.survey.Layout(o.known, nil).Secrets(o.known[0])
+		for i, column := range o.known[0].Columns {
+			o.Columns[i].Secret = slices.Contains(secrets, column.Name)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -113,6 +134,8 @@ func (o *objects) next(into *Row) error {
 		if err := o.makeRoom(document); err != nil {
 			return &RowError{Line: record.Line, Reason: err.Error(), Text: document}
 		}
+	} else if len(o.file.hints.Hidden) > 0 {
+		_ = o.survey.Add(document) // which is valid, and may have a hidden field in an array
 	}
 	// No cell outgrows its record, so the cells can share one buffer that never moves.
 	into.Line, into.Cells, o.texts = record.Line, into.Cells[:0], slices.Grow(o.texts[:0], len(document))
@@ -144,6 +167,7 @@ func (o *objects) makeRoom(document string) error {
 			o.Columns[i].Outer = earlier.Outer || strings.HasPrefix(column.Name, earlier.Name+"_") && gjson.Get(document, gjson.Escape(earlier.Name)).IsObject()
 		}
 		o.addColumn(column.Name, nil)
+		o.Columns[len(o.Columns)-1].Field = column.ID
 	}
 	for _, note := range layout.Notes {
 		if note = strings.Replace(note, " of ,", ",", 1); !slices.Contains(o.Remarks, note) {

@@ -60,6 +60,10 @@ type Heading struct {
 	Unnamed bool
 	// Outer marks a JSON field that was null at first, and then an object.
 	Outer bool
+	// Field tells a JSON field from all others, in any file. It is 0 in other types of file.
+	Field int
+	// Secret says that it has values of a column in Hints.Hidden. That is known after the last row.
+	Secret bool
 }
 
 // Row has a cell for each of the first Columns.
@@ -161,6 +165,7 @@ func (t *Table) remark(format string, args ...any) {
 // addColumn gives a blank or repeated name a usable one, which is none of those to come.
 func (t *Table) addColumn(written string, toCome []string) {
 	h := Heading{Name: written, Unnamed: written == ""}
+	h.Secret = slices.ContainsFunc(t.file.hints.Hidden, func(name string) bool { return strings.EqualFold(name, written) })
 	if h.Unnamed {
 		h.Name = "column_" + strconv.Itoa(len(t.Columns)+1)
 	}

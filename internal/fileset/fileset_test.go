@@ -69,9 +69,26 @@ func TestPathsAndGlobs(t *testing.T) {
 	}
 }
 
+func TestDatedNamesOverruleTimes(t *testing.T) {
+	for _, pair := range []string{
+		"12312025 01012026", "31012026 01022026", "31-01-2026 1-2-2026", "311220252359 010120260000", "12.31.25 01.01.26", "123125 010126", "122025 012026",
+		"w52_2025 w01_2026", "202512 202601", "2_20260101 1_20260102", "2026-01-31_23-00 2026-02-01_01-00", "2025/12 2026/01", "000009 000010", "1700000009 1700000010",
+	} {
+		older, newer, _ := strings.Cut(pair, " ")
+		names := []string{"o_" + newer + ".csv", "o_" + older + ".csv"}
+		want := names[0]
+		order := fileset.SortByAge(names, func(name string) fileset.File { return fileset.File{File: folder.File{Path: name}} })
+		if names[1] != want || order != fileset.ByName {
+			t.Errorf("%s: got %s, in order %d", pair, names, order)
+		}
+	}
+}
+
 func TestNamesGiveTheOrderWhereTheyCan(t *testing.T) {
 	for listed, want := range map[string]string{
-		"a_10.csv a_9.csv.gz": "a_9.csv.gz a_10.csv", "b.csv a.csv": "b.csv a.csv", "a_31-01-2026.csv a_01-02-2026.csv": "a_31-01-2026.csv a_01-02-2026.csv",
+		"a_10.csv a_9.csv.gz": "a_9.csv.gz a_10.csv", "b.csv a.csv": "b.csv a.csv",
+		"a_31.01.26.csv a_01.02.26.csv": "a_31.01.26.csv a_01.02.26.csv", "a_260131.csv a_260201.csv": "a_260131.csv a_260201.csv",
+		"a_31-01-2026.csv a_01-02-2026.csv": "a_31-01-2026.csv a_01-02-2026.csv",
 	} {
 		names := strings.Fields(listed)
 		written := map[string]time.Time{names[0]: time.Unix(1, 0), names[1]: time.Unix(2, 0)}

@@ -1,7 +1,6 @@
 package fileset
 
 import (
-	"cmp"
 	"net/url"
 	"path"
 	"regexp"
@@ -76,36 +75,23 @@ func Partitions(name string) (columns, values []string) {
 	return columns, values
 }
 
-var digits = regexp.MustCompile(`\d+`)
-
-// SortByAge puts the latest file last. Names that differ only in their numbers
-// tell the order best, since copying changes times; it reports whether they do.
-func SortByAge[T any](items []T, fileOf func(T) File) (byName bool) {
-	const longestNumber = 24
-	padded, skeletons := map[string]string{}, map[string]bool{}
-	for _, item := range items {
-		name := fileOf(item).Path
-		padded[name] = digits.ReplaceAllStringFunc(name, func(n string) string { return strings.Repeat("0", max(longestNumber-len(n), 0)) + n })
-		skeletons[skeleton(name)] = true
-	}
-	byName = len(skeletons) == 1
-	slices.SortStableFunc(items, func(x, y T) int {
-		a, b := fileOf(x), fileOf(y)
-		if byName {
-			return strings.Compare(padded[a.Path], padded[b.Path])
+// Continues reports whether a path may be a new one for the file at an old one, as after
+// it was packed, archived or rotated: it keeps the old name, and all its folders' numbers.
+func Continues(old, name string) bool {
+	oldStem, _ := datafile.SplitName(old)
+	stem, _ := datafile.SplitName(name)
+	rest := digits.FindAllString(withoutExtensions(name), -1)
+	for _, number := range digits.FindAllString(withoutExtensions(old), -1) {
+		i := slices.Index(rest, number)
+		if i < 0 {
+			return false
 		}
-		return cmp.Or(a.Modified.Compare(b.Modified), strings.Compare(padded[a.Path], padded[b.Path]))
-	})
-	return byName
+		rest = rest[i+1:]
+	}
+	return strings.Contains(stem, oldStem)
 }
 
-// yearLast is a date such as 31-01-2026, which does not sort as it is written.
-var yearLast = regexp.MustCompile(`(^|\D)\d\d?[._-]\d\d?[._-](19|20)\d\d(\D|$)`)
-
-func skeleton(name string) string {
-	if yearLast.MatchString(name) {
-		return name
-	}
+func withoutExtensions(name string) string {
 	stem, _ := datafile.SplitName(name)
-	return digits.ReplaceAllString(path.Join(path.Dir(name), stem), "0")
+	return path.Join(path.Dir(name), stem)
 }

@@ -21,6 +21,9 @@ type method struct {
 	tracked bool
 	cursor  *cursor
 	findsBy string
+	// passing says that the source's rows go away once they are loaded, as files do.
+	// With again, its next poll repeats those that it still can.
+	passing, again bool
 	// note tells of a choice that the settings left open, or with fellBack, did not allow.
 	note     string
 	fellBack bool
@@ -29,9 +32,17 @@ type method struct {
 // keepsRows reports whether the replica has rows that a new copy might not bring back.
 func (m method) keepsRows() bool { return m.mode == Append || m.tracked && m.mode == Incremental }
 
+// isSoleCopy reports whether the replica is meant to keep rows that its source has lost.
+func (m method) isSoleCopy() bool { return m.mode == Append || m.passing && m.mode == Incremental }
+
+func (e *ends) isPassing() bool {
+	_, is := e.source.(source.Unrepeating)
+	return is
+}
+
 func (e *ends) methodOf(t change.Table, o Options) method {
 	tracked, isTracked := e.source.(source.Tracked)
-	m, hasKey := method{mode: o.Mode, tracked: isTracked}, len(t.Key)+len(o.Key) > 0
+	m, hasKey := method{mode: o.Mode, tracked: isTracked, passing: e.isPassing()}, len(t.Key)+len(o.Key) > 0
 	var lacking string
 	switch {
 	case o.Mode == Hash && !hasKey && o.Write == sink.Log:
@@ -144,6 +155,8 @@ func (e *ends) requirePollSettings(tables []change.Table) error {
 		_, tracked := e.source.(source.Tracked)
 		switch polls := modes[Incremental] || modes[Append]; {
 		case len(modes) == 0:
+		case (rule.Cursor != "" || rule.Overlap != nil) && e.isPassing():
+			return fault.Usagef("files are not read by a cursor: the sync remembers what it has loaded, and the order of files and rows decides between equal keys; remove cursor and overlap")
 		case (rule.Cursor != "" || rule.Overlap != nil) && !polls:
 			return fault.Usagef("a cursor and its overlap serve the modes incremental and append, and no table that matches %s has either; set the mode", rule.Pattern)
 		case rule.Reconcile != 0 && !modes[Incremental]:

@@ -41,22 +41,14 @@ func (a *attempt) mayPoll(ctx context.Context, t *table, next revision) (bool, e
 	retyped := slices.ContainsFunc(next.changes, func(c sink.SchemaChange) bool { return c.Kind != "added" })
 	switch {
 	case next.digest != t.Settings || next.Write != t.Write || !slices.Equal(next.Key, t.Key):
-		if m.mode == Append && !a.Overwrite {
+		if m.isSoleCopy() && !a.Overwrite {
 			a.fail(t, errors.New("its key or settings have changed, and a new copy would lose the rows that only the replica has; undo that, or pass --overwrite"))
 		}
 		return false, nil
-	case sound && !altered:
+	case sound && !altered && t.Message != resyncReason:
 		return true, nil
-	case m.mode == Append:
-		// A poll commits whole, so only a request makes a source forget what it has given.
-		if !m.tracked || t.Message == resyncReason {
-			t.Bookmark = ""
-		}
-		t.markRespelled(next)
-		if err := a.requireComparable(t, next.Shape); err != nil {
-			if !a.Overwrite {
-				a.fail(t, err)
-			}
+	case m.isSoleCopy():
+		if !a.mayGoOn(t, next, sound, retyped) {
 			return false, nil
 		}
 	case !sound:
@@ -81,6 +73,9 @@ func (a *attempt) enlistPoll(r *round, t *table) {
 		table: t, options: t.options, method: t.method, bookmark: t.Bookmark,
 		revision: revision{Shape: t.Shape, source: t.seen},
 		poll:     &poll{reconciles: due && t.method.mode == Incremental},
+	}
+	if t.method.again {
+		t.copy.bookmark, t.method.again = source.Again, false
 	}
 	r.copies = append(r.copies, t.copy)
 }

@@ -127,8 +127,8 @@ func (a *attempt) configure(t *table) error {
 		a.recopy(t, "its policy for unfit values has changed")
 	}
 	t.method, t.Unfit = a.ends.methodOf(t.seen, t.options), t.options.Unfit
-	if t.Published && t.Mode == string(Append) && t.method.mode != Append && !a.Overwrite {
-		return fault.Usagef("table %s is kept in mode append, and mode %s would lose the rows that only it has; set mode append, or pass --overwrite", t.Target, t.method.mode)
+	if err := a.requireKeeping(t); err != nil {
+		return err
 	}
 	if m := t.method; m.findsBy != t.Cursor && m.note != "" && !m.fellBack {
 		a.notice("%s: %s", t.name(), m.note)

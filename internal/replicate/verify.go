@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -177,8 +178,15 @@ func newVerified(t *table) *verified {
 
 func (t *verified) appends() bool { return t.Mode == string(Append) }
 
-// ignores tells a column that a table without a key was never meant to fill in its earlier rows.
-func (t *verified) ignores(c sink.Column) bool { return c.Late && t.appends() && len(t.Key) == 0 }
+// ignores tells a column that a table without a key was never meant to fill in or respell in its earlier rows.
+func (t *verified) ignores(c sink.Column) bool {
+	return (c.Late || c.Respelled) && t.appends() && len(t.Key) == 0
+}
+
+// outlasts tells a table that is merged from files, and keeps the rows of those that are gone.
+func (v *verifier) outlasts(t *verified) bool {
+	return v.isPassing() && t.Mode == string(Incremental) && len(t.key) > 0
+}
 
 func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, error) {
 	verdict := TableVerdict{Name: d.Name.String(), Differences: []checksum.Difference{}}
@@ -190,6 +198,8 @@ func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, err
 	switch {
 	case t == nil && !v.adoptsTable(d.Name) && wasSelected(v.state.Selection, v.root(d.Name)), t != nil && t.Status == sink.Ignored:
 		return say("", "")
+	case t != nil && len(t.columns) == 0 && slices.ContainsFunc(t.Columns, t.ignores):
+		return say(NotCompared, "each of its columns has been added or has changed its type, so its rows cannot be told apart")
 	case t == nil || !t.Published || len(t.columns) == 0:
 		return say(Different, "the replica does not have the table yet")
 	case t.whole != "":
@@ -204,6 +214,7 @@ func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, err
 		return say(NotCompared, "in flight: it was altered or truncated while it was read")
 	}
 	verdict.SourceRows, verdict.ReplicaRows, verdict.Rejected, verdict.InFlight = outcome.Source.Count, outcome.Replica.Count, unfit, int64(len(t.keys))
+	respelled := slices.IndexFunc(t.Columns, func(c sink.Column) bool { return c.Respelled && t.ignores(c) })
 	switch lacking := t.lacking(); {
 	case errors.As(err, new(*sink.TableError)):
 		return say(Different, "the replica's table cannot be read: "+errors.Unwrap(err).Error())
@@ -215,6 +226,10 @@ func (v *verifier) judge(ctx context.Context, d change.Table) (TableVerdict, err
 		return say(Different, "the replica lacks column "+lacking)
 	case len(outcome.Differences) == 0 && outcome.Partial:
 		return say(NotCompared, "too many rows have been changed or deleted in the source to tell whether any is missing")
+	case len(outcome.Differences) == 0 && respelled >= 0:
+		return say(Equal, "no row is missing, as far as shows without the columns whose type has changed, such as "+t.Columns[respelled].Name)
+	case len(outcome.Differences) == 0 && v.outlasts(t) && verdict.ReplicaRows > verdict.SourceRows:
+		return say(Equal, fmt.Sprintf("%d of its rows cannot be compared: their files are gone or replaced, or came before one that is", verdict.ReplicaRows-verdict.SourceRows))
 	case len(outcome.Differences) == 0 && outcome.Others > 0:
 		return say(Equal, fmt.Sprintf("no row is missing; %d differ or are gone from the source, and mode append keeps them as they came", outcome.Others))
 	case len(outcome.Differences) == 0:
@@ -249,7 +264,16 @@ func (t *verified) lacking() string {
 }
 
 func (v *verifier) compare(ctx context.Context, t *verified) (checksum.Outcome, int64, error) {
-	parts, err := v.read(ctx, v.snapshot.Split, t.seen, t.options, t.shape, v.limit, false)
+	split := v.snapshot.Split
+	if tracker, ok := v.snapshot.(source.Tracker); ok && v.outlasts(t) {
+		split = func(ctx context.Context, table change.Table) ([]source.Part, error) {
+			ask := t.options.ask(Incremental, source.Again)
+			ask.Key = t.Key
+			delta, err := tracker.Since(ctx, table, ask)
+			return delta.Parts, err
+		}
+	}
+	parts, err := v.read(ctx, split, t.seen, t.options, t.shape, v.limit, false)
 	if err != nil {
 		return checksum.Outcome{}, 0, err
 	}
@@ -278,6 +302,29 @@ func (v *verifier) compare(ctx context.Context, t *verified) (checksum.Outcome, 
 			})
 		},
 	}
+	if v.outlasts(t) {
+		if err := skipOtherKeys(ctx, &comparison); err != nil {
+			return checksum.Outcome{}, 0, err
+		}
+	}
 	outcome, err := comparison.Run(ctx)
 	return outcome, unfit.Load(), err
+}
+
+// skipOtherKeys leaves out those that the source lacks, which may be far more than a comparison can count.
+func skipOtherKeys(ctx context.Context, c *checksum.Comparison) error {
+	var mu sync.Mutex
+	keys, hasher := map[checksum.Hash]struct{}{}, checksum.Hasher{Key: c.Key}
+	c.Skip = func(key checksum.Hash) bool {
+		_, given := keys[key]
+		return !given
+	}
+	return c.Source(ctx, func(rows change.Rows) {
+		mu.Lock()
+		defer mu.Unlock()
+		for i := range rows.Len() {
+			key, _ := hasher.Row(rows, i)
+			keys[key] = struct{}{}
+		}
+	})
 }

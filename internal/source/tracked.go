@@ -26,7 +26,12 @@ type Tracked interface {
 }
 
 // Unrepeating marks a Tracked source whose deltas are always Unseen for a table without a key.
+// Its rows may go away once they are loaded, in mode incremental too.
 type Unrepeating interface{ GivesRowsOnce() }
+
+// Again, as the Bookmark of an Ask in mode incremental, has an Unrepeating source go on from the
+// recalled one and repeat its rows, except those of which the replica may have a newer version.
+const Again = "again"
 
 // Ask says what a sync wants of a table.
 type Ask struct {

@@ -45,6 +45,8 @@ type Profile struct {
 	notDayFirst, notMonthFirst   Sample
 	notYearFirst                 Sample
 	timed, zoned, undottedDoubts bool
+	// dressed says that some number has more to it than digits and a minus.
+	dressed bool
 
 	scratch number
 }
@@ -147,6 +149,7 @@ func (p *Profile) seeNumber(text []byte, form Form, line int) bool {
 	case hasMark:
 		p.twoNumbers.note(line, text)
 	}
+	p.dressed = p.dressed || n.marked || !bytes.Equal(n.plain, text)
 	p.numbers.add(line, text)
 	return true
 }

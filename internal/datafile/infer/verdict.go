@@ -39,6 +39,17 @@ func (p *Profile) Proves() (s Style) {
 	return s
 }
 
+// MayBeLists gives a number such as 1,2, if nothing but such commas speaks for decimal ones.
+func (p *Profile) MayBeLists() Sample {
+	if p.Proves().Decimal != Comma || p.Thorough || p.comma.grouped || p.comma.spaced || p.comma.scientific || p.Currency != 0 {
+		return Sample{}
+	}
+	return p.point.refuted
+}
+
+// HasPlainIntegers reports whether each number is written as an integer prints.
+func (p *Profile) HasPlainIntegers() bool { return !p.dressed }
+
 // Doubts gives a number and a date that have two readings each, if there are such.
 func (p *Profile) Doubts() (number, date Sample) { return p.twoNumbers, p.twoDates }
 

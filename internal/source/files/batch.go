@@ -21,6 +21,7 @@ const (
 
 // batch turns one piece's rows into the table's typed columns.
 type batch struct {
+	plan    *plan
 	columns []change.Column
 	readers []infer.Reader
 	key     []int
@@ -39,7 +40,7 @@ type batch struct {
 }
 
 func (l *load) newBatch(p *piece, emit func(change.Rows) error) *batch {
-	b := &batch{columns: l.columns, key: l.key, emit: emit, rows: change.NewRows(l.columns)}
+	b := &batch{plan: l.plan, columns: l.columns, key: l.key, emit: emit, rows: change.NewRows(l.columns)}
 	for _, column := range l.columns {
 		reader := infer.Reader{Zone: l.plan.ask.TimeZone}
 		if i := slices.IndexFunc(p.columns, func(c surveyed) bool { return strings.EqualFold(c.Name, column.Name) }); i >= 0 {
@@ -54,7 +55,7 @@ func (l *load) newBatch(p *piece, emit func(change.Rows) error) *batch {
 func (b *batch) add(sc *scan, row datafile.Row) *datafile.RowError {
 	if len(row.Cells) > b.placed {
 		for _, h := range sc.columns()[b.placed:] {
-			if i := indexOf(b.columns, h.Name); i >= 0 {
+			if i := indexOf(b.columns, cmp.Or(b.plan.next.Fields[h.Field], h.Name)); i >= 0 {
 				b.from[i] = b.placed
 			}
 			b.placed++
@@ -67,7 +68,7 @@ func (b *batch) add(sc *scan, row datafile.Row) *datafile.RowError {
 			cell = row.Cells[from]
 		}
 		if b.size += len(cell.Text); !b.readers[i].Add(&b.rows[i], cell) {
-			reason = cmp.Or(reason, fmt.Sprintf("column %s: %.60q is no %s", b.columns[i].Name, cell.Text, b.columns[i].Type))
+			reason = cmp.Or(reason, fmt.Sprintf("column %s: %s is no %s", b.columns[i].Name, b.plan.quote(b.columns[i].Name, string(cell.Text)), b.columns[i].Type))
 		}
 	}
 	last := b.rows.Len() - 1

@@ -26,7 +26,16 @@ type bookmark struct {
 	// Blank names, in the same way, the columns that have had no value, and so no true type.
 	// Only a table that can be copied anew gives them another.
 	Blank []string `json:"blank,omitempty"`
-	Files []entry  `json:"files"`
+	// Dressed names those that have had an integer with more to it, such as 1,000 or 1.0.
+	Dressed []string `json:"dressed,omitempty"`
+	// Style is the user's setting.
+	Style infer.Style `json:"style,omitzero"`
+	// Fields has the column of each JSON field, by its datafile.Heading.Field.
+	Fields map[int]string `json:"fields,omitempty"`
+	// Files are in the order in which their rows were loaded.
+	Files []entry `json:"files"`
+	// Overlaid counts the first Files, over which rows were merged that no entry tells of.
+	Overlaid int `json:"overlaid,omitempty"`
 }
 
 // entry is a file, or a sheet, whose first Rows records were loaded.
@@ -47,6 +56,14 @@ type entry struct {
 type place struct{ path, sheet string }
 
 func (e entry) place() place { return place{e.Path, e.Sheet} }
+
+// contents stands for the first records of a file.
+type contents struct {
+	rows   int64
+	digest string
+}
+
+func (e entry) contents() contents { return contents{e.Rows, e.Digest} }
 
 func stampOf(f fileset.File) string {
 	return strconv.FormatUint(xxh3.HashString(fmt.Sprint(f.Size, f.Modified.UnixNano(), " ", f.Tag)), 36)
@@ -71,12 +88,4 @@ func parseBookmark(text string) (b bookmark, ok bool) {
 		return bookmark{}, false
 	}
 	return b, true
-}
-
-func (b bookmark) entries() map[place]entry {
-	entries := make(map[place]entry, len(b.Files))
-	for _, e := range b.Files {
-		entries[e.place()] = e
-	}
-	return entries
 }

@@ -12,8 +12,7 @@ import (
 type group struct {
 	table   string
 	members []member
-	// byName says that their names give that order.
-	byName bool
+	order   fileset.Order
 }
 
 // member is a file, or a sheet of one.
@@ -67,7 +66,7 @@ func (s *Source) group(ctx context.Context, listing fileset.Listing) (map[string
 		}
 	}
 	for _, g := range groups {
-		g.byName = fileset.SortByAge(g.members, func(m member) fileset.File { return m.File })
+		g.order = fileset.SortByAge(g.members, func(m member) fileset.File { return m.File })
 	}
 	return groups, nil
 }

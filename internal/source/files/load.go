@@ -96,7 +96,7 @@ func (l *load) rejected() []change.Reject {
 func (l *load) read(ctx context.Context, p *piece, b *batch, reject func(change.Reject) error) error {
 	var refused, emitErr error
 	changed := false
-	err := l.scan(ctx, p.member, func(sc *scan) error {
+	err := l.scan(ctx, p.member, l.plan.ask.Hidden, func(sc *scan) error {
 		for sc.records < p.records {
 			row, bad, err := sc.next()
 			if err != nil {

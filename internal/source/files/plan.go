@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -18,9 +17,15 @@ type plan struct {
 	*group
 	ask   source.Ask
 	table change.Table
-	// pieces are the members that were surveyed, the latest last.
+	// loaded is the bookmark to go on from. Last is the recalled one, whose word on
+	// the columns counts even for a new copy.
+	loaded, last, next bookmark
+	// holders has, for each entry of loaded, the piece that still starts with its rows, or nil.
+	holders []*piece
+	// replaced has the places of the files whose listing is new, and is false where one awaits its rows.
+	replaced map[place]bool
+	// pieces are the members that were surveyed, in the order of loading.
 	pieces []*piece
-	next   bookmark
 	// recopy says why only all rows will do, and fault why not even they.
 	recopy string
 	fault  error
@@ -30,122 +35,137 @@ type plan struct {
 // piece is a member that may have rows to load.
 type piece struct {
 	member
+	// survey is nil while there is no need to open it.
 	*survey
-	// before is what the replica has of it, if known is set.
-	before entry
-	known  bool
-	// skip is the number of its first records that are not to be loaded.
-	skip int64
+	// origin is the place among the loaded entries of the one whose rows it starts with, and
+	// namesake that of the one with its path. Either may be none.
+	origin, namesake int
+	// skip is the number of its first records that are not to be loaded, and again
+	// says that it is read although the replica has had them.
+	skip  int64
+	again bool
 	// readings go by the survey's columns.
 	readings []reading
 }
 
-// plan works from ask's bookmark. What recalled's says about the columns counts even if that is blank.
+const none = -1
+
+func (p *piece) hasRows() bool { return p.again || p.survey != nil && p.skip < p.records }
+
+func (p *plan) refuse(format string, args ...any) {
+	p.fault = cmp.Or(p.fault, fmt.Errorf(format, args...))
+}
+
+func (p *plan) note(format string, args ...any) {
+	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+}
+
+// plan works from ask's bookmark.
 func (s *Source) plan(ctx context.Context, g *group, ask, recalled source.Ask) (*plan, error) {
-	p := &plan{group: g, ask: ask, next: bookmark{Settings: s.set.Digest()}}
-	loaded, readable := parseBookmark(ask.Bookmark)
-	// Rows that were appended stay as they were read.
-	if changed := readable && loaded.Settings != p.next.Settings; changed && ask.Mode != modeAppend {
-		if loaded = (bookmark{}); !keepsRows(ask) {
-			p.recopy = "the settings for its files have changed"
-		}
-	} else if ask.Bookmark != "" && !readable {
-		p.fault = errors.New("its record of loaded files is not one that this version can read; upgrade, or run millrace resync")
+	again := ask.Bookmark == source.Again
+	if again {
+		ask.Bookmark = recalled.Bookmark
 	}
-	gone, unchanged := loaded.entries(), map[place]entry{}
-	for _, m := range g.members {
-		before, known := gone[m.place()]
-		if delete(gone, m.place()); known && before.Stamp == stampOf(m.File) {
-			unchanged[m.place()] = before
-		} else {
-			p.pieces = append(p.pieces, &piece{member: m, before: before, known: known})
-		}
+	p := &plan{group: g, ask: ask, next: bookmark{Settings: s.set.Digest(), Style: s.set.Style}}
+	p.last, _ = parseBookmark(recalled.Bookmark)
+	var readable bool
+	p.loaded, readable = parseBookmark(ask.Bookmark)
+	switch {
+	case !readable && ask.Bookmark != "":
+		p.fault = errors.New("its record of loaded files is not one that this version can read; upgrade, or give the table another target")
+	case !readable || p.loaded.Settings == p.next.Settings:
+	case keepsRows(ask):
+		again = ask.Mode != modeAppend // rows that were appended stay as they were read
+	default:
+		p.loaded, p.recopy = bookmark{}, "the settings for its files have changed"
 	}
-	if err := s.surveyAll(ctx, g.table, p.pieces); err != nil {
+	all, changed := p.listPieces()
+	// A copy surveys against the recalled files too, and so finds Discover's surveys.
+	sought := newSought(p.last, p.loaded)
+	if err := s.surveyAll(ctx, p, changed, sought); err != nil {
 		return nil, err
 	}
-	for _, piece := range p.pieces {
+	for _, piece := range changed {
 		p.fault = cmp.Or(p.fault, piece.fault)
-		if piece.fault == nil {
-			s.compare(p, piece, gone)
-		}
 	}
-	if err := s.rereadLater(ctx, p, unchanged); err != nil {
+	if p.fault == nil {
+		p.trace(changed)
+	}
+	p.replaced = map[place]bool{}
+	for _, piece := range changed {
+		p.replaced[piece.place()] = !p.awaitsRows(piece)
+	}
+	due := p.arrange(all, again)
+	if err := s.surveyAll(ctx, p, due, sought); err != nil {
 		return nil, err
 	}
-	for _, e := range loaded.Files {
-		if _, isGone := gone[e.place()]; isGone && !keepsRows(ask) {
-			p.recopy = cmp.Or(p.recopy, e.Path+" is gone")
-		} else if _, stays := unchanged[e.place()]; stays || isGone {
-			p.next.Files = append(p.next.Files, e)
-		}
+	p.pieces = append(slices.DeleteFunc(changed, (*piece).hasRows), due...)
+	for _, piece := range due {
+		p.fault = cmp.Or(p.fault, piece.fault)
 	}
-	for _, piece := range p.pieces {
-		if piece.known && piece.records == 0 && piece.before.Rows > 0 { // its rows may yet come back, and must not count as new
-			p.next.Files = append(p.next.Files, piece.before)
-		} else {
-			p.next.Files = append(p.next.Files, s.entryOf(piece))
-		}
-	}
-	s.shape(p, recalled)
+	s.record(p)
+	s.shape(p)
 	return p, nil
 }
 
-// compare decides which of a piece's records are new.
-func (s *Source) compare(p *plan, piece *piece, gone map[place]entry) {
-	if !piece.known {
-		for at, e := range gone {
-			if e.Rows == piece.records && e.Digest == piece.digest && (e.Modified == piece.Modified.UnixNano() || path.Base(e.Path) == path.Base(piece.Path)) {
-				delete(gone, at)
-				piece.skip = piece.records
-				p.notes = append(p.notes, fmt.Sprintf("%s was loaded as %s", piece.member, e.Path))
-				break
-			}
-		}
-		return
+// listPieces gives one for each member, and apart from that those whose listing is new.
+func (p *plan) listPieces() (all, changed []*piece) {
+	places := map[place]int{}
+	for i, e := range p.loaded.Files {
+		places[e.place()] = i
 	}
-	switch isBlank := len(piece.columns) == 0; {
-	case piece.records >= piece.before.Rows && piece.earlier == piece.before.Digest:
-		piece.skip = piece.before.Rows
-	case isBlank && !keepsRows(p.ask) && piece.Size == 0:
-		p.fault = cmp.Or(p.fault, fmt.Errorf("%s is empty, as a failed export leaves; restore it, or delete it to have its rows removed", piece.member))
-	case !keepsRows(p.ask):
-		p.recopy = cmp.Or(p.recopy, piece.Path+" has changed")
-	case len(p.ask.Key) == 0 && piece.records > 0:
-		p.fault = cmp.Or(p.fault, fmt.Errorf("%s has changed since it was loaded, and adding it again could repeat rows; "+
-			"give the new contents another file name, set a key to add only new keys, or use mode full", piece.member))
+	p.holders = make([]*piece, len(p.loaded.Files))
+	for _, m := range p.members {
+		next := &piece{member: m, origin: none, namesake: none}
+		if i, known := places[m.place()]; known {
+			next.namesake = i
+		}
+		if all = append(all, next); next.namesake != none && p.loaded.Files[next.namesake].Stamp == stampOf(m.File) {
+			p.hold(next, next.namesake)
+		} else {
+			changed = append(changed, next)
+		}
+	}
+	return all, changed
+}
+
+func (p *plan) hold(piece *piece, origin int) {
+	p.holders[origin], piece.origin, piece.skip = piece, origin, p.loaded.Files[origin].Rows
+}
+
+// record makes the next bookmark's entries: first those that stay, then those that are loaded now.
+func (s *Source) record(p *plan) {
+	overlaid := p.overlaid()
+	for i, e := range p.loaded.Files {
+		switch holder := p.holders[i]; {
+		case holder == nil && !keepsRows(p.ask):
+			what := " is gone"
+			if _, listed := p.replaced[e.place()]; listed {
+				what = " has changed"
+			}
+			p.recopy = cmp.Or(p.recopy, e.Path+what)
+		case holder == nil && p.replaced[e.place()], holder != nil && holder.hasRows():
+			continue
+		case holder != nil && holder.survey != nil:
+			e = s.entryOf(holder)
+		}
+		if p.next.Files = append(p.next.Files, e); i < overlaid {
+			p.next.Overlaid = len(p.next.Files)
+		}
+	}
+	for _, piece := range p.pieces {
+		if piece.hasRows() || piece.origin == none && !p.awaitsRows(piece) {
+			p.next.Files = append(p.next.Files, s.entryOf(piece))
+		}
+		if p.growsOutOfTurn(piece) {
+			p.next.Overlaid = len(p.next.Files)
+		}
 	}
 }
 
-// rereadLater has the files after one that is loaded out of turn read again, so that they still win.
-func (s *Source) rereadLater(ctx context.Context, p *plan, unchanged map[place]entry) error {
-	first := slices.IndexFunc(p.pieces, func(piece *piece) bool { return piece.skip < piece.records })
-	if first < 0 || !p.byName || len(p.ask.Key) == 0 || p.ask.Mode == modeAppend {
-		return nil
-	}
-	surveyed := map[place]*piece{}
-	for _, piece := range p.pieces {
-		surveyed[piece.place()] = piece
-	}
-	var again []*piece
-	start := slices.IndexFunc(p.members, func(m member) bool { return m.place() == p.pieces[first].place() })
-	p.pieces = p.pieces[:first+1]
-	for _, m := range p.members[start+1:] {
-		later := surveyed[m.place()]
-		if later == nil {
-			later = &piece{member: m}
-			again = append(again, later)
-			delete(unchanged, m.place())
-		}
-		later.skip, p.pieces = 0, append(p.pieces, later)
-	}
-	if err := s.surveyAll(ctx, p.group.table, again); err != nil {
-		return err
-	}
-	for _, piece := range again {
-		p.fault = cmp.Or(p.fault, piece.fault)
-	}
-	return nil
+// awaitsRows tells a file that has lost all its rows. They may yet come back, and must not count as new.
+func (p *plan) awaitsRows(piece *piece) bool {
+	return piece.records == 0 && piece.namesake != none && p.holders[piece.namesake] == nil && p.loaded.Files[piece.namesake].Rows > 0
 }
 
 func (s *Source) entryOf(p *piece) entry {

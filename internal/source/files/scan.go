@@ -36,9 +36,11 @@ type scan struct {
 	spelt   []byte
 }
 
-func (s *Source) scan(ctx context.Context, m member, use func(*scan) error) error {
+func (s *Source) scan(ctx context.Context, m member, hidden []string, use func(*scan) error) error {
+	hints := s.set.Hints
+	hints.Hidden = hidden
 	return m.folder.Read(ctx, m.Path, func(contents io.Reader) error {
-		file, err := datafile.OpenFile(&wholeLines{Reader: contents, left: m.Size}, m.Path, s.set.Hints)
+		file, err := datafile.OpenFile(&wholeLines{Reader: contents, left: m.Size}, m.Path, hints)
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/datafile/infer"
-	"github.com/millrace/millrace/internal/source"
 )
 
 // reading is how one column of one piece is read.
@@ -26,14 +25,15 @@ type reading struct {
 }
 
 // shape gives the table its columns: the recalled ones, widened by the pieces'.
-func (s *Source) shape(p *plan, recalled source.Ask) {
-	name := p.group.table
+func (s *Source) shape(p *plan) {
+	name, last := p.group.table, p.last
 	p.table = change.Table{Name: change.Name{Table: name}}
-	last, _ := parseBookmark(recalled.Bookmark)
 	// New settings are how a user corrects columns, so in mode full they start afresh.
 	if last.Settings == p.next.Settings || keepsRows(p.ask) {
 		p.table.Columns = slices.Clone(s.known[name].Columns)
 	}
+	p.nameFields()
+	s.requireKinship(p)
 	p.next.Styles = map[string]infer.Style{}
 	maps.Copy(p.next.Styles, last.Styles)
 	s.settleStyles(p)
@@ -78,6 +78,11 @@ func (s *Source) shape(p *plan, recalled source.Ask) {
 		}
 	}
 	s.review(p)
+	s.requireSteadyKey(p)
+	// The replica would keep a type that a faulty file has widened.
+	if known, isKnown := s.known[name]; isKnown && p.fault != nil && keepsRows(p.ask) {
+		p.table.Columns = known.Columns
+	}
 	p.table.Stamp = strconv.FormatUint(xxh3.HashString(fmt.Sprint(p.table.Columns)), 36)
 }
 
@@ -100,13 +105,27 @@ func indexOf(columns []change.Column, name string) int {
 	return slices.IndexFunc(columns, func(c change.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
+func (p *plan) hides(column string) bool { return containsName(p.ask.Hidden, column) }
+
+func containsName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// quote gives a column's value for a message, unless it is masked or excluded.
+func (p *plan) quote(column, value string) string {
+	if p.hides(column) {
+		return "a value"
+	}
+	return fmt.Sprintf("%.60q", value)
+}
+
 var datingName = regexp.MustCompile(`(?i)date|datum|time|day|[ _](at|on)$|ed$`)
 
 // review raises the doubts that matter under the final types, and notes what a user would not expect.
 func (s *Source) review(p *plan) {
 	said := map[string]bool{}
 	for _, piece := range p.pieces {
-		if piece.skip == piece.records && piece.known {
+		if piece.skip == piece.records && piece.origin != none {
 			continue
 		}
 		// One file speaks for all that have the same to say.
@@ -123,8 +142,11 @@ func (s *Source) review(p *plan) {
 			_, isSet := s.set.TypeOf(p.group.table, c.Name)
 			cite := func(sample infer.Sample, what string) {
 				if sample.Found() {
-					say(c.Name+what, "column %s has %q at line %d, %s", c.Name, sample.Text, sample.Line, what)
+					say(c.Name+what, "column %s has %s at line %d, %s", c.Name, p.quote(c.Name, sample.Text), sample.Line, what)
 				}
+			}
+			if c.Secret && !p.hides(c.Name) {
+				p.refuse("%s: the column %s would show values of a masked or excluded field; list it under mask or exclude too", piece.member, c.Name)
 			}
 			if final.Kind == change.Text {
 				if !isSet {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/datafile/infer"
+	"github.com/millrace/millrace/internal/fileset"
 	"github.com/millrace/millrace/internal/source"
 )
 
@@ -38,7 +39,7 @@ func (s *snapshot) Since(ctx context.Context, table change.Table, ask source.Ask
 	}
 	l := &load{Source: s.Source, plan: p, columns: table.Columns}
 	delta := source.Delta{Bookmark: p.next.String(), Unseen: len(ask.Key) == 0, Notes: p.notes, Rejects: l.rejected}
-	pieces := slices.DeleteFunc(slices.Clone(p.pieces), func(p *piece) bool { return p.skip == p.records })
+	pieces := slices.DeleteFunc(slices.Clone(p.pieces), func(p *piece) bool { return p.skip >= p.records })
 	if len(ask.Key) > 0 {
 		repeats, err := l.findWinners(ctx, pieces)
 		if err != nil {
@@ -46,6 +47,9 @@ func (s *snapshot) Since(ctx context.Context, table change.Table, ask source.Ask
 		}
 		if repeats > 0 {
 			delta.Notes = append(delta.Notes, fmt.Sprintf("rows left out because another has the same key: %d", repeats))
+		}
+		if repeats > 0 && len(pieces) > 1 && p.order == fileset.ByTimeInDoubt {
+			delta.Notes = append(delta.Notes, "the dates in the files' names have two readings, so the files' times decide which is the latest; to rule that out, write them as 2026-01-31")
 		}
 	}
 	var names []string

@@ -37,7 +37,7 @@ func (s *Source) settleStyles(p *plan) {
 	proofs := make([]infer.Style, len(p.pieces))
 	for i, piece := range p.pieces {
 		for _, c := range piece.columns {
-			if proof := c.Proves(); proof != (infer.Style{}) {
+			if proof, _ := c.proves(piece.delimiter); proof != (infer.Style{}) {
 				name := strings.ToLower(c.Name)
 				proofs[i], p.next.Styles[name] = agreed(proofs[i], proof), agreed(p.next.Styles[name], proof)
 			}
@@ -51,7 +51,7 @@ func (s *Source) settleStyles(p *plan) {
 				piece.readings[j].need = c.Declared
 				continue
 			}
-			r := s.settle(c, piece.delimiter, proofs[i], p.next.Styles[strings.ToLower(c.Name)])
+			r := s.settle(p, c, piece.delimiter, proofs[i], p.next.Styles[strings.ToLower(c.Name)])
 			if c.HasValues() {
 				r.need = new(change.Type)
 				*r.need, r.spoiler = c.Type(r.style)
@@ -61,8 +61,16 @@ func (s *Source) settleStyles(p *plan) {
 	}
 }
 
-func (s *Source) settle(c *surveyed, delimiter string, file, table infer.Style) (r reading) {
-	own := c.Proves()
+// proves does not take "1,2" between commas for a decimal, since it may be a list.
+func (c *surveyed) proves(delimiter string) (proof infer.Style, list infer.Sample) {
+	if proof = c.Proves(); delimiter == "," && c.MayBeLists().Found() {
+		proof.Decimal, list = "", c.MayBeLists()
+	}
+	return proof, list
+}
+
+func (s *Source) settle(p *plan, c *surveyed, delimiter string, file, table infer.Style) (r reading) {
+	own, list := c.proves(delimiter)
 	number, date := c.Doubts()
 	hasPoint := strings.Contains(number.Text, ".")
 	switch {
@@ -86,12 +94,16 @@ func (s *Source) settle(c *surveyed, delimiter string, file, table infer.Style) 
 		Order:   first(set.Order, own.Order, file.Order, table.Order),
 	}
 	switch {
+	case r.style.Decimal == "" && list.Found():
+		r.style.Decimal = infer.Comma
+		r.doubt = fault.Usagef("column %s has %s at line %d, which is ambiguous: it may be a decimal number or a list; set %s or %s",
+			c.Name, p.quote(c.Name, list.Text), list.Line, s.set.Setting("decimal", infer.Comma), s.set.Setting("columns."+c.Name, "text"))
 	case r.style.Decimal == "" && number.Found():
-		r.doubt = fault.Usagef("column %s has %q at line %d, which is ambiguous: its mark may be a decimal one or part thousands, and no other number decides; set %s if decimals follow a point, or %s",
-			c.Name, number.Text, number.Line, s.set.Setting("decimal", infer.Point), s.set.Setting("decimal", infer.Comma))
+		r.doubt = fault.Usagef("column %s has %s at line %d, which is ambiguous: its mark may be a decimal one or part thousands, and no other number decides; set %s if decimals follow a point, or %s",
+			c.Name, p.quote(c.Name, number.Text), number.Line, s.set.Setting("decimal", infer.Point), s.set.Setting("decimal", infer.Comma))
 	case r.style.Order == "" && date.Found():
-		r.doubt = fault.Usagef("column %s has %q at line %d, which is ambiguous: the day or the month may come first, and no other date decides; set %s or %s",
-			c.Name, date.Text, date.Line, s.set.Setting("dateOrder", infer.DayFirst), s.set.Setting("dateOrder", infer.MonthFirst))
+		r.doubt = fault.Usagef("column %s has %s at line %d, which is ambiguous: the day or the month may come first, and no other date decides; set %s or %s",
+			c.Name, p.quote(c.Name, date.Text), date.Line, s.set.Setting("dateOrder", infer.DayFirst), s.set.Setting("dateOrder", infer.MonthFirst))
 	}
 	return r
 }

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/change"
@@ -25,8 +26,11 @@ type survey struct {
 	remarks   []string
 	records   int64
 	digest    string
-	// earlier is the digest of as many records as were loaded before.
-	earlier string
+	// partitions counts the first columns, which its folders give.
+	partitions int
+	// starts has what it starts with of a sought, the shortest first, and against that one's digest.
+	starts  []contents
+	against uint64
 	// fault says why the member cannot be loaded, and lasting that the reason is in its contents.
 	fault   error
 	lasting bool
@@ -41,21 +45,42 @@ type surveyed struct {
 type surveyKey struct {
 	place
 	stamp string
-	// loaded is the number of records that the replica has.
-	loaded int64
+}
+
+// sought is the contents of loaded files, which any other file may start with.
+type sought struct {
+	counts   map[int64]bool
+	contents map[contents]bool
+	digest   uint64
+}
+
+func newSought(bookmarks ...bookmark) sought {
+	s := sought{counts: map[int64]bool{}, contents: map[contents]bool{}}
+	for _, b := range bookmarks {
+		for _, e := range b.Files {
+			if !s.contents[e.contents()] {
+				s.counts[e.Rows], s.contents[e.contents()] = true, true
+				s.digest += xxh3.HashString(e.Digest)
+			}
+		}
+	}
+	return s
 }
 
 // surveyAll gives each piece its survey. It fails only for what concerns all tables.
-func (s *Source) surveyAll(ctx context.Context, table string, pieces []*piece) error {
+func (s *Source) surveyAll(ctx context.Context, plan *plan, pieces []*piece, loaded sought) error {
 	var workers errgroup.Group
 	workers.SetLimit(max(runtime.GOMAXPROCS(0), 4))
-	keyOf := func(p *piece) surveyKey { return surveyKey{p.place(), stampOf(p.File), p.before.Rows} }
+	keyOf := func(p *piece) surveyKey { return surveyKey{p.place(), stampOf(p.File)} }
 	for _, p := range pieces {
-		if p.survey = s.surveys[keyOf(p)]; p.survey != nil && (p.fault == nil || p.lasting) {
+		if p.survey != nil {
+			continue
+		}
+		if p.survey = s.surveys[keyOf(p)]; p.survey != nil && p.against == loaded.digest && (p.fault == nil || p.lasting) {
 			continue
 		}
 		workers.Go(func() error {
-			p.survey = s.survey(ctx, table, p.member, p.before.Rows)
+			p.survey = s.survey(ctx, plan, p.member, loaded)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
@@ -74,18 +99,18 @@ func (s *Source) surveyAll(ctx context.Context, table string, pieces []*piece) e
 	return nil
 }
 
-func (s *Source) survey(ctx context.Context, table string, m member, loaded int64) *survey {
-	v := new(survey)
-	err := s.scan(ctx, m, func(sc *scan) error {
+func (s *Source) survey(ctx context.Context, p *plan, m member, loaded sought) *survey {
+	v := &survey{against: loaded.digest}
+	err := s.scan(ctx, m, p.ask.Hidden, func(sc *scan) error {
 		defer v.finish(sc)
 		for {
-			if sc.records == loaded {
-				v.earlier = sc.sum()
+			if loaded.counts[sc.records] && loaded.contents[contents{sc.records, sc.sum()}] {
+				v.starts = append(v.starts, contents{sc.records, sc.sum()})
 			}
 			row, bad, err := sc.next()
 			if len(v.columns) < len(sc.partitions)+len(sc.table.Columns) && len(sc.table.Columns) > 0 {
 				for _, h := range sc.columns()[len(v.columns):] {
-					_, isSet := s.set.TypeOf(table, h.Name)
+					_, isSet := s.set.TypeOf(p.group.table, h.Name)
 					v.columns = append(v.columns, surveyed{Heading: h, Profile: infer.Profile{Thorough: isSet}})
 				}
 			}
@@ -126,6 +151,7 @@ func (v *survey) see(row datafile.Row) {
 
 func (v *survey) finish(sc *scan) {
 	v.records, v.digest, v.delimiter, v.remarks = sc.records, sc.sum(), sc.table.Delimiter, sc.table.Remarks
+	v.partitions = min(len(sc.partitions), len(v.columns))
 	for i, h := range sc.columns()[:len(v.columns)] {
 		if v.columns[i].Heading = h; h.Unnamed && v.columns[i].filled && sc.table.HasHeader {
 			v.remarks = append(v.remarks, "a column has no name, and is called "+h.Name)
