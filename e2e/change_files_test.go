@@ -55,11 +55,11 @@ func TestScenariosThroughChangeFiles(t *testing.T) {
 	})
 }
 
-// load runs the writer, and then the loader to an exit status.
-func (s postgresSync) load(status int, messages ...string) harness.Outcome {
+// load runs the writer, and then the loader.
+func (s postgresSync) load() harness.Outcome {
 	s.T.Helper()
 	s.Writer.Run("sync").Require(0)
-	return s.Run("sync").Require(status, messages...)
+	return s.catchUp()
 }
 
 func TestEachWriteModeGetsFromFilesWhatADirectSyncGives(t *testing.T) {
@@ -82,7 +82,7 @@ func TestEachWriteModeGetsFromFilesWhatADirectSyncGives(t *testing.T) {
 			} {
 				s.db.Exec(step)
 				direct.catchUp()
-				s.load(0)
+				s.load()
 			}
 			query := "SELECT concat_ws(' ', id, n, length(big), x, later" + marks + ") FROM public.t UNION ALL SELECT original FROM _millrace.rejects ORDER BY 1"
 			want, err := direct.Target.Query(query)
@@ -145,7 +145,7 @@ func TestABadFileStopsItsTableAndIsNeverSkipped(t *testing.T) {
 	lake := throughFiles(s.Pipeline)
 	s.Settings["write"] = "log"
 	const ids = "SELECT concat((SELECT string_agg(id::VARCHAR, '' ORDER BY id) FROM public.t), ' ', (SELECT count(*) FROM public.other))"
-	s.load(0)
+	s.load()
 	for id := 3; id <= 5; id++ {
 		s.db.Exec(fmt.Sprintf("INSERT INTO t VALUES (%d); INSERT INTO other VALUES (%[1]d)", id))
 		s.Writer.Run("sync").Require(0)
@@ -213,7 +213,7 @@ func TestALoaderHidesAColumnUnderItsEarlierNameToo(t *testing.T) {
 	s.Writer.Run("sync").Require(0)
 	s.db.Exec("INSERT INTO t VALUES (2, 'secret')", "ALTER TABLE t RENAME mail TO email", "INSERT INTO t VALUES (3, 'secret')")
 	s.Settings["write"], s.Settings["mask"], s.Settings["maskKey"] = "log", []string{"email"}, "a key for the test"
-	s.load(0)
+	s.load()
 	s.RequireRows("SELECT concat(count(*), ' ', count(*) FILTER (t::VARCHAR LIKE '%secret%'), ' ', count(email)) FROM public.t t", "7 0 3")
 }
 
@@ -225,7 +225,7 @@ func TestAReplicaThatWasTamperedWithIsBuiltAnew(t *testing.T) {
 	s.Sync()
 	target.Exec("CREATE VIEW public.v AS SELECT n FROM public.t; DELETE FROM public.t")
 	s.db.Exec("UPDATE t SET n = 3 WHERE n = 1")
-	s.requireRecopied(s.load(0), "public.t", true)
+	s.requireRecopied(s.load(), "public.t", true)
 	s.RequireRows("SELECT sum(n)::text FROM public.v", "5")
 	target.Exec("DROP TABLE public.t CASCADE")
 	s.Sync()
@@ -235,5 +235,5 @@ func TestAReplicaThatWasTamperedWithIsBuiltAnew(t *testing.T) {
 	s.Run("verify").Require(0)
 	target.Exec("UPDATE public.t SET n = 9 WHERE n = 2")
 	s.Run("verify").Require(1)
-	s.Run("verify", "--repair").Require(1, "loads change files")
+	s.Run("verify", "--repair").Require(2, "loads change files")
 }

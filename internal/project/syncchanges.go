@@ -2,11 +2,14 @@ package project
 
 import (
 	"cmp"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/changefile"
 	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/fileset"
 	"github.com/millrace/millrace/internal/replicate"
 	"github.com/millrace/millrace/internal/sink"
@@ -32,6 +35,9 @@ func (e *Environment) ChangeFiles(text, dir string) (endpoint.Endpoint, error) {
 	}
 	at, err := fileset.Set{Path: path, Store: storage.Store{Buckets: e.Jobs.Buckets}, Credentials: e}.Endpoint(dir)
 	if set, ok := at.Settings.(fileset.Set); ok {
+		if info, err := os.Stat(set.Path); err == nil && !info.IsDir() || err != nil && strings.Contains(set.Path, "*") {
+			return at, fault.Usagef("change files are a whole folder, and %s is not; data files have no change log, so read them in mode full, incremental, append or hash", at)
+		}
 		at.Settings = changefile.Settings{Path: set.Path, Store: set.Store, Credentials: set.Credentials}
 	}
 	return at, err
