@@ -79,7 +79,11 @@ func (s *lakeSource) copyOf(copied step) *source.Copy {
 	for _, f := range copied.Files {
 		c.Rows += f.Records
 		c.Parts = append(c.Parts, func(ctx context.Context, emit func(change.Rows) error) error {
-			return s.readFile(ctx, copied, f, func(batch *change.Batch) error { return emit(batch.After) })
+			opened, err := s.fetch(ctx, f)
+			if err != nil {
+				return err
+			}
+			return s.decode(opened, copied, f, s.trace(opened, f, func(batch *change.Batch) error { return emit(batch.After) }))
 		})
 	}
 	return c
@@ -122,6 +126,7 @@ func (s *lakeSource) playStep(name change.Name, p plannedStep, opened *record.Fi
 	switch p.Kind {
 	case changesStep:
 		var seen int64
+		send := s.trace(opened, p.Files[0], func(batch *change.Batch) error { return emit(batch) })
 		return s.decode(opened, p.step, p.Files[0], func(batch *change.Batch) error {
 			from, to := max(0, p.skip-seen), int64(batch.Len())
 			if p.take > 0 {
@@ -130,7 +135,7 @@ func (s *lakeSource) playStep(name change.Name, p plannedStep, opened *record.Fi
 			if seen += int64(batch.Len()); from >= to {
 				return nil
 			}
-			return emit(batch.Slice(int(from), int(to)))
+			return send(batch.Slice(int(from), int(to)))
 		})
 	case truncateStep:
 		return emit(change.Truncate{Table: name, Origin: change.Origin{Tx: &change.Tx{Order: p.Order, Time: p.Time, ID: p.Tx}, Seq: p.Seq}})

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/changefile/origin"
 	"github.com/millrace/millrace/internal/changefile/record"
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
@@ -17,6 +18,8 @@ import (
 type lakeSource struct {
 	lake
 	head head
+	// traced ends each table with the columns of package origin.
+	traced bool
 }
 
 var _ source.Recorded = (*lakeSource)(nil)
@@ -33,7 +36,7 @@ func Source(connect Connect) source.Opener {
 			l.release()
 			return nil, err
 		}
-		return s, nil
+		return orUnlisted(ctx, s)
 	}
 }
 
@@ -50,8 +53,12 @@ func (s *lakeSource) Discover(ctx context.Context, want func(change.Name) bool) 
 }
 
 func (s *lakeSource) definition(l *record.Layout) change.Table {
+	columns := record.Columns(l.Fields)
+	if s.traced {
+		columns = origin.Traced(columns)
+	}
 	return change.Table{
-		Name: change.Name{Schema: l.Name.Schema, Table: l.Name.Table}, Columns: record.Columns(l.Fields), Key: l.Key,
+		Name: change.Name{Schema: l.Name.Schema, Table: l.Name.Table}, Columns: columns, Key: l.Key,
 		ID: s.head.Lake, Stamp: strconv.Itoa(l.Version),
 	}
 }

@@ -130,7 +130,7 @@ func (c *chapter) reason(until time.Time) string {
 	case c.table.Bookmark != "" && !until.IsZero():
 		return "it has changes from after that time"
 	case c.table.Bookmark != "":
-		return cmp.Or(c.Note, "its files have changed")
+		return cmp.Or(c.Reason, c.Note, "its files have changed")
 	}
 	return cmp.Or(c.message, "its settings have changed")
 }
@@ -167,6 +167,7 @@ func (a *attempt) publishCopy(ctx context.Context, c *chapter) error {
 		a.recopied[t.name()] = c.reason(a.Until)
 		t.Published, t.Overwrite = false, true
 	}
+	t.FormerBookmark = ""
 	t.Source.Key = c.Copy.Table.Key // by which the sink tells a key that the user chose
 	if err := a.writer.Publish(ctx, t.Table, c.copy.target); err != nil {
 		return err

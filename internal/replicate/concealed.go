@@ -26,6 +26,9 @@ func (e *ends) concealed(ctx context.Context, name change.Name, at change.Checkp
 
 // miss retires a table that the catalog lacks, unless it may only be hidden.
 func (a *attempt) miss(ctx context.Context, t *table) error {
+	if _, recorded := a.ends.source.(source.Recorded); recorded && t.Bookmark != "" && a.selects(t.name()) {
+		return nil // its files may only have expired, and it goes on with the next
+	}
 	switch why, err := a.ends.concealed(ctx, t.name(), a.position.Checkpoint); {
 	case err != nil:
 		return err

@@ -68,7 +68,7 @@ func (a *attempt) playBack(ctx context.Context, recorded source.Recorded) error 
 }
 
 func (a *attempt) playStretch(ctx context.Context, recorded source.Recorded) (more bool, err error) {
-	request := source.Playback{From: a.state.Checkpoint, Until: a.Until, Tables: map[change.Name]source.Place{}}
+	request := source.Playback{From: a.state.Checkpoint, Until: a.Until, Follow: a.Follow, Tables: map[change.Name]source.Place{}}
 	for name, t := range a.tables {
 		if t.isWanted() && !a.hasFailed(t) {
 			request.Tables[name] = a.placeOf(t)
@@ -101,10 +101,11 @@ func (a *attempt) playStretch(ctx context.Context, recorded source.Recorded) (mo
 func (a *attempt) placeOf(t *table) source.Place {
 	t.options = a.optionsFor(t.seen)
 	if !t.Published || t.Status == sink.Stale && !t.Resumable || t.Settings != t.digest() || t.Write != t.options.Write {
-		t.Bookmark = ""
+		t.FormerBookmark, t.Bookmark = cmp.Or(t.Bookmark, t.FormerBookmark), ""
 	}
 	stopped := t.Status == sink.Stale || t.Bookmark == ""
 	place := source.Place{Bookmark: t.Bookmark, Behind: stopped, Skips: t.options.Write == sink.Mirror || a.SkipToCopy && stopped}
+	place.Former, place.MayLose = t.FormerBookmark, a.Overwrite
 	if halt := a.halts[t.name()]; halt != nil {
 		place.StopAt = halt.At
 	}

@@ -94,6 +94,8 @@ type Table struct {
 	Checksum string `json:"checksum,omitempty"`
 	// Bookmark says from where the next poll reads; blank means from the start.
 	Bookmark string `json:"bookmark,omitempty"`
+	// FormerBookmark is the last of a table that is to be built anew from a recording.
+	FormerBookmark string `json:"formerBookmark,omitempty"`
 	// Resumable says that only a poll made the table Stale, so that the next can mend it.
 	Resumable bool `json:"resumable,omitempty"`
 	// Awaits says why a table that is played from a recording is wrong until the next copy in that.

@@ -26,6 +26,8 @@ type Playback struct {
 	Tables map[change.Name]Place
 	// Until, unless zero, leaves out all that was committed later.
 	Until time.Time
+	// Follow says that the caller waits for a recording that is not there yet.
+	Follow bool
 }
 
 // Place is where one table stands.
@@ -38,6 +40,10 @@ type Place struct {
 	Skips bool
 	// StopAt is the At of a Halt. The table is played up to there.
 	StopAt string
+	// Former is the Bookmark that it had before it was to be built anew. With MayLose,
+	// that may be done although a part of the recording which it had is gone.
+	Former  string
+	MayLose bool
 }
 
 // Stretch is what commits together.
@@ -54,7 +60,9 @@ type Chapter struct {
 	Table change.Name
 	// Anew says that Copy is the table's beginning, whatever the replica holds.
 	Anew bool
-	Copy *Copy
+	// Reason says why, if the source has chosen so.
+	Reason string
+	Copy   *Copy
 	// Read, unless nil, emits each *Batch, Truncate, Doubt and Redefined in order.
 	// What concerns only this table and will not pass is a *Halt.
 	Read func(ctx context.Context, emit func(change.Item) error) error

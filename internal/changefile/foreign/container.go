@@ -1,0 +1,129 @@
+package foreign
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/twmb/avro"
+	"github.com/twmb/avro/ocf"
+	"github.com/ulikunitz/xz"
+)
+
+const (
+	magic     = "Obj\x01"
+	schemaKey = "avro.schema"
+	// ownKey is in the header of the files that Millrace writes.
+	ownKey = "millrace.layout"
+	// mostBlock leaves room for the largest value of a database.
+	mostBlock = 1 << 30
+)
+
+// container is an Avro file whose header has been read.
+type container struct {
+	header map[string][]byte
+	// rest begins with the marker that ends the header.
+	rest io.Reader
+}
+
+func openContainer(file io.Reader) (container, error) {
+	in := bufio.NewReader(file)
+	c := container{header: map[string][]byte{}, rest: in}
+	start := make([]byte, len(magic))
+	if _, err := io.ReadFull(in, start); err != nil || string(start) != magic {
+		return c, errors.New("it is no Avro file")
+	}
+	var err error
+	long := func() (n int64) {
+		if err == nil {
+			n, err = binary.ReadVarint(in)
+		}
+		return n
+	}
+	text := func() []byte {
+		var read bytes.Buffer
+		if size := long(); err == nil {
+			_, err = io.CopyN(&read, in, size)
+		}
+		return read.Bytes()
+	}
+	for count := long(); count != 0 && err == nil; count = long() {
+		if count < 0 { // the block's size follows
+			count = -count
+			long()
+		}
+		for ; count > 0 && err == nil; count-- {
+			key := string(text())
+			c.header[key] = text()
+		}
+	}
+	if err != nil {
+		return c, errors.New("its header is cut short")
+	}
+	return c, nil
+}
+
+// whole is the file again, with its header as that now is.
+func (c container) whole() io.Reader {
+	start := binary.AppendVarint([]byte(magic), int64(len(c.header)))
+	for key, value := range c.header {
+		start = append(binary.AppendVarint(start, int64(len(key))), key...)
+		start = append(binary.AppendVarint(start, int64(len(value))), value...)
+	}
+	return io.MultiReader(bytes.NewReader(append(start, 0)), c.rest)
+}
+
+// each calls visit with a function that decodes the next record, until the file ends.
+func (c container) each(s *schema, visit func(decode func(into any) error) error) error {
+	c.header[schemaKey] = s.plain
+	records, err := ocf.NewReader(c.whole(), ocf.WithSchemaOpts(anyNames), ocf.WithDecodeOpts(avro.SkipUnknown()),
+		ocf.WithMaxBlockBytes(mostBlock), ocf.WithMaxDecompressedBlockBytes(mostBlock),
+		ocf.WithCodec(streamCodec{"bzip2", func(in io.Reader) (io.Reader, error) { return bzip2.NewReader(in), nil }}),
+		ocf.WithCodec(streamCodec{"xz", func(in io.Reader) (io.Reader, error) { return xz.NewReader(in) }}))
+	if err != nil {
+		return damage{err}
+	}
+	defer records.Close()
+	ended := false
+	decode := func(into any) error {
+		if err := records.Decode(into); err != nil {
+			ended = errors.Is(err, io.EOF)
+			return damage{err}
+		}
+		return nil
+	}
+	for err == nil {
+		err = visit(decode)
+	}
+	if ended {
+		return nil
+	}
+	return err
+}
+
+// damage is what is wrong with a file's contents.
+type damage struct{ error }
+
+func damagef(format string, args ...any) error { return damage{fmt.Errorf(format, args...)} }
+
+// streamCodec reads a compression that the Avro library lacks.
+type streamCodec struct {
+	name string
+	open func(io.Reader) (io.Reader, error)
+}
+
+func (c streamCodec) Name() string                  { return c.name }
+func (streamCodec) Compress([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
+func (streamCodec) Close() error                    { return nil }
+
+func (c streamCodec) Decompress(block []byte) ([]byte, error) {
+	in, err := c.open(bytes.NewReader(block))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(in, mostBlock)) // a block that is cut here lacks records
+}
