@@ -118,7 +118,7 @@ linters:
             - "!**/internal/source/*/*.go"
             - "!**/internal/warehouse/duckdb/*.go"
             - "!**/internal/warehouse/postgres/*.go"
-            - "!**/internal/history/*.go"
+            - "!**/internal/store/*.go"
             - "!**/internal/pgwire/*.go"
             - "!**/internal/testserver/*.go"
             - "!$test"

@@ -1,9 +1,10 @@
-// Package history stores every run of a job, and each of its steps, in SQLite.
+// Package history stores every run of a job or a sync, with its steps and its log.
+// The table of runs is also the queue from which servers take their work.
 //
 // A run is written through its [Journal] as it goes, so whatever was saved
-// outlives a killed process and a later run can resume from it. Several
-// processes may use one store at once. A run never stays "running" after its
-// process has ended: whoever reads the store next settles it as failed.
+// outlives a killed process and a later run can resume from it. Each running run
+// belongs to a [Worker]. A run never stays "running" after its worker has gone:
+// whoever reads the store next settles it as failed, once.
 package history
 
 import "time"
@@ -13,6 +14,7 @@ type Status string
 
 // The statuses.
 const (
+	Queued    Status = "queued" // runs only
 	Running   Status = "running"
 	Success   Status = "success"
 	Failed    Status = "failed"
@@ -20,20 +22,57 @@ const (
 	Cancelled Status = "cancelled" // runs only
 )
 
-// Run is one execution of a job. Times are kept to the microsecond.
+// Ended reports whether the status is final.
+func (s Status) Ended() bool { return s != Queued && s != Running }
+
+// Kind is what a run runs.
+type Kind string
+
+// The kinds.
+const (
+	Job    Kind = "job"
+	Sync   Kind = "sync"   // a sync that catches up
+	Follow Kind = "follow" // a sync that goes on
+)
+
+// Cause is how a run was launched.
+type Cause string
+
+// The causes.
+const (
+	ByCommand  Cause = "command"
+	BySchedule Cause = "schedule"
+	ByAPI      Cause = "api"
+	ByQueue    Cause = "queue"
+)
+
+// Run is one execution of a job or a sync. Times are kept to the microsecond.
 type Run struct {
 	ID          int64
+	Kind        Kind   // blank means Job
 	Job         string // the file's path within the project, with forward slashes
 	Environment string
 	Status      Status
 	Message     string
-	Started     time.Time
-	Finished    time.Time // zero while it runs
+	Enqueued    time.Time // zero for a command's
+	Started     time.Time // while it is queued, Enqueued
+	Finished    time.Time // zero until it has ended
 	Rows        int64
 	Commit      string // of the project's files; empty outside Git
 	Dirty       bool   // the files differed from that commit
 	ResumedFrom int64  // the run that this one continues, or 0
 	State       []byte // the runner's own, never printed
+
+	Cause      Cause  // blank means ByCommand
+	LaunchedBy string // a user's name, or blank
+	Schedule   string
+	Tick       time.Time // the instant of the schedule that it is for
+	// Agent names the one that is to run it, and is blank for a server.
+	Agent string
+	// Attempt counts from 1, and Retries is how many more may follow.
+	Attempt, Retries int
+	// Report is how a sync stands, as JSON.
+	Report string
 }
 
 // Step is one execution of a component.
@@ -58,10 +97,14 @@ type Step struct {
 type Filter struct {
 	Run         int64
 	Job         string // a path, or a bare name: the file's, without its extension
+	Kind        Kind
 	Environment string
+	Schedule    string
 	Status      Status
 	Since       time.Time // started at or after
 	Until       time.Time // started before
-	Before      int64     // only runs with a lower ID, which gives the next page
-	Limit       int
+	// EndedSince and EndedUntil do the same for the time of finishing.
+	EndedSince, EndedUntil time.Time
+	Before                 int64 // only runs with a lower ID, which gives the next page
+	Limit                  int
 }

@@ -92,6 +92,7 @@ func TestARunReadsAsItWasWritten(t *testing.T) {
 	must(t, err)
 	expect(t, got.Finished.After(newYear), true)
 	run.ID, run.Status, run.Message, run.Rows, run.Finished = 1, history.Cancelled, "interrupted", 7, got.Finished
+	run.Kind, run.Cause, run.Attempt = history.Job, history.ByCommand, 1
 	expect(t, got, run)
 	_, err = store.Run(t.Context(), 2)
 	expectUsage(t, err, "no run 2")
@@ -217,6 +218,7 @@ func TestTheFirstVersionOpens(t *testing.T) {
 	expect(t, run, history.Run{
 		ID: 1, Job: "jobs/load.orch.yaml", Environment: "prod", Status: history.Failed, Message: "no table",
 		Started: newYear, Finished: newYear.Add(2 * time.Second), Rows: 3, Commit: "abc123", Dirty: true, State: []byte("{}"),
+		Kind: history.Job, Cause: history.ByCommand, Attempt: 1,
 	})
 	steps, err := store.Steps(t.Context(), 1)
 	must(t, err)

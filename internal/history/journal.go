@@ -5,53 +5,46 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/store"
 )
 
-// Journal writes one run. The run counts as alive until End.
+// Journal writes one run.
 type Journal struct {
-	store *Store
-	id    int64
-	lock  *os.File
+	store  *Store
+	id     int64
+	worker *Worker
+	// alone says that the worker is there only for this run.
+	alone bool
 }
 
-// Begin stores a new run as running. It chooses the ID, and a zero Started
-// means now. A run can be resumed once, after it has failed or been cancelled.
+// Begin stores a new run as running, outside the queue. It chooses the ID, and a zero
+// Started means now. A run can be resumed once, after it has failed or been cancelled.
 func (s *Store) Begin(ctx context.Context, run Run) (*Journal, error) {
-	if run.Started.IsZero() {
+	if run.Status = Running; run.Started.IsZero() {
 		run.Started = time.Now()
 	}
-	if err := s.settle(ctx); err != nil {
-		return nil, fmt.Errorf("cannot store the run: %w", withFix(err))
+	err := s.Settle(ctx)
+	j := &Journal{store: s, alone: true}
+	if err == nil {
+		j.worker, err = s.Join(ctx, false, DefaultLease)
 	}
-	j := &Journal{store: s}
-	err := s.transact(ctx, func(tx *sql.Tx) error {
-		if run.ResumedFrom != 0 {
-			if err := checkResumable(ctx, tx, run.ResumedFrom); err != nil {
-				return err
-			}
-		}
-		err := tx.QueryRowContext(ctx, `
-			INSERT INTO runs (job, job_name, environment, status, started, git_commit, git_dirty, resumed_from, state)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, 0), $9) RETURNING id`,
-			run.Job, jobName(run.Job), run.Environment, Running, micros(run.Started), run.Commit, run.Dirty, run.ResumedFrom, run.State).Scan(&j.id)
-		if err == nil {
-			j.lock, err = s.locks.hold(j.id) // before any reader can see the run
-		}
+	if err != nil {
+		return nil, fmt.Errorf("cannot store the run: %w", err)
+	}
+	err = s.DB.Transact(ctx, func(tx *sql.Tx) (err error) {
+		j.id, err = insert(ctx, tx, Request{Run: run}, j.worker.id)
 		return err
 	})
-	switch {
-	case err == nil:
+	if err == nil {
 		return j, nil
-	case fault.IsUsage(err):
-		return nil, err
-	case j.lock != nil:
-		j.lock.Close() // its file stays for the next run, which gets this ID
 	}
-	return nil, fmt.Errorf("cannot store the run: %w", withFix(err))
+	if j.worker.Leave(); fault.IsUsage(err) {
+		return nil, err
+	}
+	return nil, fmt.Errorf("cannot store the run: %w", err)
 }
 
 func checkResumable(ctx context.Context, tx *sql.Tx, id int64) error {
@@ -68,13 +61,13 @@ func checkResumable(ctx context.Context, tx *sql.Tx, id int64) error {
 		return noSuchRun(id)
 	case err != nil:
 		return err
-	case latest != id && status == Running:
+	case latest != id && !status.Ended():
 		return fault.Usagef("run %d was already resumed as run %d, which is still running", id, latest)
 	case latest != id && status == Success:
 		return fault.Usagef("run %d was already resumed as run %d, which succeeded; there is nothing to resume", id, latest)
 	case latest != id:
 		return fault.Usagef("run %d was already resumed; resume run %d instead", id, latest)
-	case status == Running:
+	case !status.Ended():
 		return fault.Usagef("run %d is still running; wait for it, or stop it first", id)
 	case status == Success:
 		return fault.Usagef("run %d succeeded, so there is nothing to resume; run the job without --resume", id)
@@ -85,34 +78,106 @@ func checkResumable(ctx context.Context, tx *sql.Tx, id int64) error {
 // ID is the run's.
 func (j *Journal) ID() int64 { return j.id }
 
-const saveStep = `
-	INSERT INTO steps (run, number, parent, status, started, finished, row_count, reused, job, component, type, pass, message, sql_text, state)
-	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
-	ON CONFLICT (run, number) DO UPDATE SET
+// Worker is the one that has the run.
+func (j *Journal) Worker() *Worker { return j.worker }
+
+const (
+	intoSteps  = `INSERT INTO steps (run, number, parent, status, started, finished, row_count, reused, job, component, type, pass, message, sql_text, state) `
+	stepValues = `$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15`
+	replacing  = ` ON CONFLICT (run, number) DO UPDATE SET
 		parent = $3, status = $4, started = $5, finished = $6, row_count = $7, reused = $8,
 		job = $9, component = $10, type = $11, pass = $12, message = $13, sql_text = $14, state = $15`
+	saveStep = intoSteps + `VALUES (` + stepValues + `)` + replacing
+	// saveStepWhileRunning fences a worker that has stood still beyond its lease: a step is saved before it starts.
+	saveStepWhileRunning = intoSteps + `SELECT ` + stepValues + ` FROM runs WHERE id = $1 AND status = 'running' FOR SHARE` + replacing
+)
+
+// writeTimeout bounds a write that no context does.
+const writeTimeout = time.Minute
+
+// persist outlasts a short outage of a shared store, for as long as the lease holds.
+func (j *Journal) persist(write func(context.Context) error) error {
+	if !j.store.DB.IsShared() {
+		return write(context.Background())
+	}
+	const pause = 250 * time.Millisecond
+	ctx, cancel := context.WithTimeout(j.worker.alive, writeTimeout)
+	defer cancel()
+	for {
+		err := write(ctx)
+		if err == nil || errors.Is(err, ErrLeaseLost) || ctx.Err() != nil || !store.MayPass(err) {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
 
 // Save stores a step, in place of any with its Number. It is safe for
 // concurrent use, and takes no context because a cancelled run is stored too.
 func (j *Journal) Save(step Step) error {
-	_, err := j.store.saveStep.Exec(j.id, step.Number, step.Parent, string(step.Status), micros(step.Started), micros(step.Finished),
-		step.Rows, step.Reused, step.Job, step.Component, step.Type, step.Pass, step.Message, step.SQL, step.State)
+	text := j.store.DB.Text
+	err := j.persist(func(ctx context.Context) error {
+		result, err := j.store.saveStep.ExecContext(ctx, j.id, step.Number, step.Parent, string(step.Status), store.Micros(step.Started), store.Micros(step.Finished),
+			step.Rows, step.Reused, step.Job, text(step.Component), step.Type, text(step.Pass), text(step.Message), text(step.SQL), step.State)
+		if err != nil {
+			return store.Explain(err)
+		}
+		if saved, _ := result.RowsAffected(); saved == 0 { // both drivers know it
+			return ErrLeaseLost
+		}
+		return nil
+	})
 	if err != nil {
-		return fmt.Errorf("cannot store a step in the history: %w", withFix(err))
+		return fmt.Errorf("cannot store a step in the history: %w", err)
 	}
 	return nil
 }
 
-// End stores the run's result. If that fails, readers take the run for dead.
+// Describe stores what is known of a claimed run once its files have been read.
+func (j *Journal) Describe(run Run) error {
+	return j.update(`git_commit = $2, git_dirty = $3, state = $4, variables = NULL`, run.Commit, run.Dirty, run.State)
+}
+
+// Report stores how a sync stands.
+func (j *Journal) Report(report string, rows int64) error {
+	return j.update(`report = $2, row_count = $3`, report, rows)
+}
+
+func (j *Journal) update(assignments string, args ...any) error {
+	return j.persist(func(ctx context.Context) error {
+		_, err := store.Exec(ctx, j.store.DB.Writer, `UPDATE runs SET `+assignments+` WHERE id = $1 AND status = 'running'`, append([]any{j.id}, args...)...)
+		return err
+	})
+}
+
+// End stores the run's result. If that fails, readers take the run for dead once its worker has left.
 func (j *Journal) End(status Status, message string, rows int64) error {
-	defer j.lock.Close()
-	defer os.Remove(j.lock.Name())
-	ctx := context.Background()
-	err := j.store.transact(ctx, func(tx *sql.Tx) error {
-		return finish(ctx, tx, j.id, ending{status: status, message: message, rows: rows, at: time.Now().UnixMicro()})
+	return j.end(ending{status: status, message: message, rows: rows})
+}
+
+// Fail is End for a failure that may pass. The run is queued again if it has retries left.
+func (j *Journal) Fail(message string, rows int64) error {
+	return j.end(ending{status: Failed, message: message, rows: rows, retry: true})
+}
+
+func (j *Journal) end(end ending) error {
+	if j.alone {
+		defer j.worker.Leave()
+	}
+	end.message, end.at = j.store.DB.Text(end.message), time.Now().UnixMicro()
+	tries := 0
+	err := j.persist(func(ctx context.Context) error {
+		tries++
+		return j.store.DB.Transact(ctx, func(tx *sql.Tx) error {
+			ended, err := finish(ctx, tx, j.id, end)
+			if err == nil && !ended && tries == 1 { // else it may be our own doing, whose answer was lost
+				return ErrLeaseLost
+			}
+			return err
+		})
 	})
 	if err != nil {
-		return fmt.Errorf("cannot store the end of run %d: %w", j.id, withFix(err))
+		return fmt.Errorf("cannot store the end of run %d: %w", j.id, err)
 	}
 	return nil
 }
@@ -122,18 +187,37 @@ type ending struct {
 	message string
 	rows    int64
 	at      int64
+	retry   bool
 }
 
+// firstRetry is the wait before a second attempt. Each further one waits twice as long, up to 64 times.
+const firstRetry = 5 * time.Second
+
 // finish ends a run, and fails the steps that it leaves running. A run that
-// has ended already stays as it is.
-func finish(ctx context.Context, tx *sql.Tx, id int64, end ending) error {
-	if _, err := tx.ExecContext(ctx, `UPDATE steps SET status = $3, message = $4, finished = $5 WHERE run = $1 AND status = $2`,
-		id, Running, Failed, end.message, end.at); err != nil {
-		return err
+// has ended already stays as it is, so it uses one retry at the most.
+func finish(ctx context.Context, tx *sql.Tx, id int64, end ending) (ended bool, _ error) {
+	attempts, err := store.Column[int](ctx, tx, `
+		UPDATE runs SET status = $2, message = $3, finished = $4, row_count = CASE WHEN $5 > row_count THEN $5 ELSE row_count END,
+			slowest_step = (SELECT max(coalesce(finished, $4) - started) FROM steps WHERE run = $1 AND status <> 'skipped')
+		WHERE id = $1 AND status = 'running' RETURNING attempt`, id, end.status, end.message, end.at, end.rows)
+	if err != nil || len(attempts) == 0 {
+		return false, err
 	}
-	_, err := tx.ExecContext(ctx, `
-		UPDATE runs SET status = $3, message = $4, finished = $5, row_count = $6,
-			slowest_step = (SELECT max(finished - started) FROM steps WHERE run = $1 AND `+didRun+`)
-		WHERE id = $1 AND status = $2`, id, Running, end.status, end.message, end.at, end.rows)
-	return err
+	if _, err := store.Exec(ctx, tx, `UPDATE steps SET status = 'failed', message = $2, finished = $3 WHERE run = $1 AND status = 'running'`, id, end.message, end.at); err != nil {
+		return false, err
+	}
+	if end.retry { // a job goes on from the step that failed, so that no work is repeated
+		const mostDoublings = 6
+		now := time.Now()
+		_, err = store.Exec(ctx, tx, `
+			INSERT INTO runs (kind, job, job_name, environment, status, enqueued, started, not_before, git_commit, git_dirty, resumed_from,
+				cause, launched_by, schedule, variables, slot, agent, attempt, retries)
+			SELECT kind, job, job_name, environment, 'queued', $2, $2, $3, '', FALSE, CASE WHEN state IS NULL THEN NULL ELSE id END,
+				cause, launched_by, schedule, variables, slot, agent, attempt + 1, retries - 1
+			FROM runs WHERE id = $1 AND retries > 0 AND cancelled_by IS NULL`, id, now.UnixMicro(), now.Add(firstRetry<<min(attempts[0]-1, mostDoublings)).UnixMicro())
+	}
+	if err == nil {
+		_, err = store.Exec(ctx, tx, `UPDATE runs SET variables = NULL WHERE id = $1 AND variables IS NOT NULL`, id)
+	}
+	return true, err
 }

@@ -2,32 +2,115 @@ package history
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"syscall"
+	"time"
+
+	"github.com/millrace/millrace/internal/store"
 )
 
-const processEnded = "the process ended before this finished"
+const (
+	processEnded = "the process ended before this finished"
+	// DefaultLease is how long a worker of a shared store may go unheard.
+	DefaultLease = 20 * time.Second
+	// storeClock is PostgreSQL's, so that no two machines' clocks are compared.
+	storeClock = `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`
+)
 
-// lockFolder has a file for each live run, locked by the process that runs it.
-// The system releases a lock however its process ends.
-type lockFolder string
+// ErrLeaseLost says that others take the worker for dead, or soon will.
+var ErrLeaseLost = errors.New("this process has lost touch with the store, so others may have taken over its work")
 
-func (f lockFolder) file(run int64) string {
-	return filepath.Join(string(f), strconv.FormatInt(run, 10))
+// Worker is a process's right to have runs. With a SQLite store it is a lock on a
+// file, which the system releases however the process ends. With a shared one it
+// is a lease, which runs out unless it is renewed.
+type Worker struct {
+	store *Store
+	id    string
+	lock  *os.File
+	alive context.Context //nolint:containedctx // it is the lease
+	end   context.CancelCauseFunc
+	ended chan struct{}
 }
 
-func (f lockFolder) hold(run int64) (*os.File, error) {
-	return lock(f.file(run), os.O_RDWR|os.O_CREATE, syscall.LOCK_EX)
+// Join makes the caller a worker. One that serves takes queued runs.
+func (s *Store) Join(ctx context.Context, serves bool, lease time.Duration) (_ *Worker, err error) {
+	w := &Worker{store: s, id: rand.Text(), ended: make(chan struct{})}
+	host, _ := os.Hostname() // it is only for people
+	began, until := time.Now(), fmt.Sprint(storeClock, " + ", lease.Microseconds())
+	if !s.DB.IsShared() {
+		until = "0"
+		if w.lock, err = store.Lock(s.lockFile(w.id), os.O_RDWR|os.O_CREATE, syscall.LOCK_EX); err != nil {
+			return nil, store.Explain(err)
+		}
+	}
+	if _, err := store.Exec(ctx, s.DB.Writer, `INSERT INTO workers (id, host, serves, started, lease_until) VALUES ($1, $2, $3, $4, `+until+`)`,
+		w.id, host, serves, began.UnixMicro()); err != nil {
+		w.unlock()
+		return nil, err
+	}
+	w.alive, w.end = context.WithCancelCause(context.Background())
+	go w.renew(began, lease, until)
+	return w, nil
 }
 
-func (f lockFolder) held(run int64) (bool, error) {
-	// Shared, so that two readers do not take each other for the run.
-	file, err := lock(f.file(run), os.O_RDONLY, syscall.LOCK_SH|syscall.LOCK_NB)
+// renew gives the lease up well before it runs out, so that the worker's runs have stopped when others take over.
+func (w *Worker) renew(renewed time.Time, lease time.Duration, until string) {
+	defer close(w.ended)
+	if w.lock != nil {
+		return
+	}
+	safe := lease * 3 / 4
+	deadline := time.AfterFunc(safe-time.Since(renewed), func() { w.end(ErrLeaseLost) })
+	defer deadline.Stop()
+	for {
+		select {
+		case <-w.alive.Done():
+			return
+		case <-time.After(lease / 8):
+		}
+		asked := time.Now()
+		ctx, cancel := context.WithTimeout(w.alive, lease/4)
+		kept, err := store.Exec(ctx, w.store.DB.Writer, `UPDATE workers SET lease_until = `+until+` WHERE id = $1 AND lease_until > `+storeClock, w.id)
+		if cancel(); err == nil && kept == 0 {
+			w.end(ErrLeaseLost)
+		} else if err == nil {
+			deadline.Reset(safe - time.Since(asked))
+		}
+	}
+}
+
+// Alive ends, with ErrLeaseLost, when the worker must stop its runs and leave.
+func (w *Worker) Alive() context.Context { return w.alive }
+
+// Leave ends the worker. A run that it has not ended counts as failed.
+func (w *Worker) Leave() {
+	w.end(context.Canceled)
+	<-w.ended
+	const patience = 3 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_, _ = store.Exec(ctx, w.store.DB.Writer, `DELETE FROM workers WHERE id = $1`, w.id) // else it runs out
+	w.unlock()
+}
+
+func (w *Worker) unlock() {
+	if w.lock != nil {
+		_ = os.Remove(w.lock.Name()) // else whoever settles removes it
+		w.lock.Close()
+	}
+}
+
+func (s *Store) lockFile(worker string) string { return filepath.Join(s.DB.LockFolder(), worker) }
+
+func (s *Store) holdsLock(worker string) (bool, error) {
+	// Shared, so that two readers do not take each other for the worker.
+	file, err := store.Lock(s.lockFile(worker), os.O_RDONLY, syscall.LOCK_SH|syscall.LOCK_NB)
 	switch {
 	case errors.Is(err, syscall.EWOULDBLOCK):
 		return true, nil
@@ -39,32 +122,40 @@ func (f lockFolder) held(run int64) (bool, error) {
 	return false, file.Close()
 }
 
-// lock opens a file and locks it until it is closed.
-func lock(path string, flags, how int) (*os.File, error) {
-	file, err := os.OpenFile(path, flags, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(int(file.Fd()), how)
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
+// Servers counts the live workers that take queued runs.
+func (s *Store) Servers(ctx context.Context) (int, error) {
+	ids, err := read(ctx, s, `SELECT id FROM workers WHERE serves`, nil, func(id *string) []any { return []any{id} })
+	return len(ids), err
 }
 
-// settle fails the runs whose process has ended.
-func (s *Store) settle(ctx context.Context) error {
-	running, err := collect(ctx, s.reader, `SELECT id FROM runs WHERE status = $1`, []any{Running}, func(id *int64) []any { return []any{id} })
+// Settle forgets the workers that have gone, and fails their runs.
+func (s *Store) Settle(ctx context.Context) error {
+	if err := s.dropDeadWorkers(ctx); err != nil {
+		return err
+	}
+	orphans, err := store.Column[int64](ctx, s.DB.Reader, `SELECT id FROM runs WHERE status = 'running' AND NOT EXISTS (SELECT 1 FROM workers w WHERE w.id = runs.worker)`)
+	for _, id := range orphans {
+		if err == nil {
+			err = s.abandon(ctx, id)
+		}
+	}
+	return err
+}
+
+func (s *Store) dropDeadWorkers(ctx context.Context) error {
+	if s.DB.IsShared() {
+		_, err := store.Exec(ctx, s.DB.Writer, `DELETE FROM workers WHERE lease_until < `+storeClock)
+		return err
+	}
+	workers, err := store.Column[string](ctx, s.DB.Reader, `SELECT id FROM workers`)
 	if err != nil {
 		return err
 	}
-	for _, id := range running {
-		alive, err := s.locks.held(id)
+	for _, id := range workers {
+		alive, err := s.holdsLock(id)
 		if err == nil && !alive {
-			err = s.abandon(ctx, id)
+			_, err = store.Exec(ctx, s.DB.Writer, `DELETE FROM workers WHERE id = $1`, id)
+			_ = os.Remove(s.lockFile(id)) // another reader may have been first
 		}
 		if err != nil {
 			return err
@@ -75,17 +166,14 @@ func (s *Store) settle(ctx context.Context) error {
 
 // abandon fails a run as of its last sign of life.
 func (s *Store) abandon(ctx context.Context, id int64) error {
-	err := s.transact(ctx, func(tx *sql.Tx) error {
+	return s.DB.Transact(ctx, func(tx *sql.Tx) error {
 		var lastSeen int64
 		if err := tx.QueryRowContext(ctx, `
 			SELECT coalesce((SELECT max(coalesce(finished, started)) FROM steps WHERE run = $1 AND NOT reused), started)
 			FROM runs WHERE id = $1`, id).Scan(&lastSeen); err != nil {
 			return err
 		}
-		return finish(ctx, tx, id, ending{status: Failed, message: processEnded, at: lastSeen})
+		_, err := finish(ctx, tx, id, ending{status: Failed, message: processEnded, at: lastSeen, retry: true})
+		return err
 	})
-	if err == nil {
-		_ = os.Remove(s.locks.file(id)) // another reader may have been first
-	}
-	return err
 }

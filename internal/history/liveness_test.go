@@ -50,7 +50,10 @@ func TestAKilledRunFailsAndKeepsItsSteps(t *testing.T) {
 	const message = "the process ended before this finished"
 	run, err = store.Run(t.Context(), 1)
 	must(t, err)
-	expect(t, run, history.Run{ID: 1, Status: history.Failed, Message: message, Started: newYear, Finished: busy.Started, State: []byte("run")})
+	expect(t, run, history.Run{
+		ID: 1, Status: history.Failed, Message: message, Started: newYear, Finished: busy.Started, State: []byte("run"),
+		Kind: history.Job, Cause: history.ByCommand, Attempt: 1,
+	})
 	steps, err := store.Steps(t.Context(), 1)
 	must(t, err)
 	busy.Status, busy.Message, busy.Finished = history.Failed, message, busy.Started

@@ -2,11 +2,13 @@ package history
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
 
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/store"
 )
 
 // didRun selects the steps whose times tell how long their work took.
@@ -31,8 +33,11 @@ func (s *Store) Run(ctx context.Context, id int64) (Run, error) {
 	return runs[0], nil
 }
 
+// ErrNoRun says that an ID is unknown.
+var ErrNoRun = errors.New("no run")
+
 func noSuchRun(id int64) error {
-	return fault.Usagef("there is no run %d; millrace history lists the runs", id)
+	return fault.Usagef("there is %w %d; millrace history lists the runs", ErrNoRun, id)
 }
 
 // Steps returns a run's steps in the order of their numbers.
@@ -62,13 +67,13 @@ func (s *Store) Slowest(ctx context.Context, filter Filter) ([]RunStep, error) {
 		func(s *RunStep) []any { return append([]any{&s.Run}, s.targets()...) })
 }
 
-// read is collect, once no dead run counts as running.
+// read is store.Collect, once no dead run counts as running.
 func read[T any](ctx context.Context, s *Store, query string, args []any, targets func(*T) []any) (all []T, err error) {
-	if err = s.settle(ctx); err == nil {
-		all, err = collect(ctx, s.reader, query, args, targets)
+	if err = s.Settle(ctx); err == nil {
+		all, err = store.Collect(ctx, s.DB.Reader, targets, query, args...)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the history: %w", withFix(err))
+		return nil, fmt.Errorf("cannot read the history: %w", err)
 	}
 	return all, nil
 }
@@ -82,15 +87,19 @@ func (f Filter) condition() (string, []any) {
 			terms = append(terms, fmt.Sprintf("%s $%d", comparison, len(args)))
 		}
 	}
-	name := jobName(f.Job)
+	name := JobName(f.Job)
 	add(f.Run != 0, "id =", f.Run)
 	add(f.Before != 0, "id <", f.Before)
 	add(f.Job != "", "job_name =", name)
 	add(f.Job != "" && f.Job != name, "job =", f.Job)
 	add(f.Environment != "", "environment =", f.Environment)
 	add(f.Status != "", "status =", f.Status)
-	add(!f.Since.IsZero(), "started >=", micros(f.Since))
-	add(!f.Until.IsZero(), "started <", micros(f.Until))
+	add(f.Kind != "", "kind =", f.Kind)
+	add(f.Schedule != "", "schedule =", f.Schedule)
+	add(!f.Since.IsZero(), "started >=", store.Micros(f.Since))
+	add(!f.Until.IsZero(), "started <", store.Micros(f.Until))
+	add(!f.EndedSince.IsZero(), "finished >=", store.Micros(f.EndedSince))
+	add(!f.EndedUntil.IsZero(), "finished <", store.Micros(f.EndedUntil))
 	return strings.Join(terms, " AND "), args
 }
 
@@ -101,10 +110,10 @@ func (f Filter) limit() string {
 	return fmt.Sprintf(" LIMIT %d", f.Limit)
 }
 
-// jobName is a job's file name without its extension.
-func jobName(job string) string {
+// JobName is a job's file name without its extension.
+func JobName(job string) string {
 	name := path.Base(job)
-	for _, extension := range []string{".yaml", ".yml", ".orch", ".tran"} {
+	for _, extension := range []string{".yaml", ".yml", ".orch", ".tran", ".sync"} {
 		name = strings.TrimSuffix(name, extension)
 	}
 	return name

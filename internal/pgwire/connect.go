@@ -98,6 +98,13 @@ func (s *Server) Close() error { return s.tunnel.Close() }
 
 func (s *Server) String() string { return s.at.String() }
 
+func (s *Server) signIn(config *pgx.ConnConfig, login *url.Userinfo) {
+	if login != s.at.URL.User { // rotated; the first has been read as libpq would
+		config.User = login.Username()
+		config.Password, _ = login.Password()
+	}
+}
+
 // Connect opens a session.
 func (s *Server) Connect(ctx context.Context, options Options) (*pgx.Conn, error) {
 	config := s.config.Copy()
@@ -109,10 +116,7 @@ func (s *Server) Connect(ctx context.Context, options Options) (*pgx.Conn, error
 	}
 	var conn *pgx.Conn
 	err := s.logins.Try(ctx, func(login *url.Userinfo) (refused bool, err error) {
-		if login != s.at.URL.User { // rotated; the first has been read as libpq would
-			config.User = login.Username()
-			config.Password, _ = login.Password()
-		}
+		s.signIn(config, login)
 		if conn, err = pgx.ConnectConfig(ctx, config); err != nil {
 			return strings.HasPrefix(Code(err), loginRefused), s.connectError(err)
 		}
