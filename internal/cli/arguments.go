@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -25,11 +26,20 @@ func (a *app) environment() (*project.Environment, error) {
 }
 
 func (a *app) environmentOf(p *project.Project, name string) (*project.Environment, error) {
-	env, err := p.Environment(name, a.secrets)
-	if err == nil {
-		env.Connect = a.catalog.cloudClient
+	return a.catalog.Environment(p, name, a.secrets)
+}
+
+// runningEnvironment is environmentOf for a command that changes data, and so keeps to the commit that the environment is pinned to.
+func (a *app) runningEnvironment(p *project.Project, name string) (*project.Environment, error) {
+	name = cmp.Or(name, p.EnvironmentNames()[0])
+	version, err := p.For(name)
+	if err != nil {
+		return nil, err
 	}
-	return env, err
+	if version != p {
+		a.console.Notice(fmt.Sprintf("using commit %.12s, to which %s is pinned", version.Commit, name))
+	}
+	return a.environmentOf(version, name)
 }
 
 // absolute resolves a path on the command line.
@@ -43,12 +53,16 @@ func (a *app) absolute(path string) string {
 // locate finds a file named on the command line: in the working directory, or
 // failing that in the project.
 func (a *app) locate(env *project.Environment, path string) string {
-	for _, candidate := range []string{a.absolute(path), filepath.Join(env.Project.Dir, path)} {
+	nearest := a.absolute(path)
+	if within, err := filepath.Rel(env.Project.Dir, nearest); err == nil && filepath.IsLocal(within) {
+		nearest = filepath.Join(env.Project.Definitions, within)
+	}
+	for _, candidate := range []string{nearest, filepath.Join(env.Project.Definitions, path)} {
 		if _, err := os.Stat(candidate); err == nil {
 			return candidate
 		}
 	}
-	return a.absolute(path)
+	return nearest
 }
 
 // arguments accepts from least to most arguments. Unlike cobra's checks, it

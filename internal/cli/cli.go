@@ -19,6 +19,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/millrace/millrace/internal/catalog"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/secret"
 )
@@ -29,6 +30,9 @@ const (
 	exitFailed = 1 // the work failed
 	exitUsage  = 2 // wrong usage or configuration
 )
+
+// Catalog is what a build of Millrace can connect to and run.
+type Catalog = catalog.Catalog
 
 // Process is all that a command takes from the operating system.
 type Process struct {

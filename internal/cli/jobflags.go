@@ -8,14 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/millrace/millrace/internal/catalog"
 	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/project"
-	"github.com/millrace/millrace/internal/sqltext"
-	"github.com/millrace/millrace/internal/translate"
 	"github.com/millrace/millrace/internal/warehouse"
-	"github.com/millrace/millrace/internal/warehouse/merge"
 )
 
 // jobFlags are what the commands that take a job share.
@@ -59,35 +56,12 @@ func (a *app) jobEnvironment() (*project.Environment, error) {
 }
 
 func (a *app) newRunner(env *project.Environment) *orchestrate.Runner {
-	return &orchestrate.Runner{
-		Catalog:  a.catalog.Components,
-		Files:    job.Folder(env.Project.Dir),
-		Syncs:    jobSyncs{a, env},
-		Services: a.services(env),
-		Owner:    merge.Owner,
-		Environment: orchestrate.Environment{
-			Project: env.Project.Name, Name: env.Name, Database: env.Jobs.Database, Schema: env.Jobs.Schema,
-			Language:  languageOf(env),
-			Variables: env.Jobs.Variables, Libraries: env.Jobs.Libraries, Threads: env.Jobs.Threads, Raw: env.Jobs.Raw,
-		},
-		Warehouse: func(ctx context.Context) (warehouse.Warehouse, error) {
-			at, err := env.Warehouse()
-			if err != nil {
-				return nil, err
-			}
-			return a.catalog.openWarehouse(ctx, at, warehouse.Options{Create: true})
-		},
-		Redact:   a.secrets.Redact,
-		Conceal:  a.secrets.Add,
-		Finished: a.showStep,
-	}
-}
-
-func languageOf(env *project.Environment) sqltext.Language {
-	if env.Jobs.SnowflakeSQL {
-		return translate.Snowflake{Database: env.Jobs.Database, Schema: env.Jobs.Schema}
-	}
-	return sqltext.Native{}
+	runner := a.catalog.NewRunner(env, catalog.Host{
+		Environ: a.Environ, Observer: a.console, SyncEnded: a.console.endBars,
+		DropCommand: func(path string) string { return a.commandLine("drop", path) },
+	})
+	runner.Finished = a.showStep
+	return runner
 }
 
 // prepareJob checks the job that the command line names, and prints its warnings.
@@ -115,7 +89,7 @@ func (a *app) holdWarehouse(ctx context.Context, env *project.Environment) (exis
 	if err != nil {
 		return false, nil, err
 	}
-	w, err := a.catalog.openWarehouse(ctx, at, warehouse.Options{})
+	w, err := a.catalog.OpenWarehouse(ctx, at, warehouse.Options{})
 	if errors.Is(err, fs.ErrNotExist) {
 		a.console.Notice("warning: there is no warehouse yet, so tables and columns are not checked")
 		return false, func() {}, nil

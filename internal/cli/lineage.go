@@ -93,7 +93,7 @@ func (a *app) traceProject(ctx context.Context, flags *jobFlags) (*lineage.Graph
 // recallSync reads a sync's bookkeeping from its target, and leaves its source alone.
 func (a *app) recallSync(ctx context.Context, env *project.Environment, path string, warehouse endpoint.Endpoint) lineage.Sync {
 	recalled := lineage.Sync{Path: path}
-	sync, err := jobSyncs{a, env}.load(path)
+	sync, err := a.catalog.ReadSync(env, path, a.console)
 	if recalled.Err = err; err != nil {
 		return recalled
 	}

@@ -102,7 +102,7 @@ func (a *app) runJob(ctx context.Context, path string, flags runFlags) (orchestr
 }
 
 func (a *app) runnerFor(p *project.Project, environment string, flags runFlags) (*project.Environment, *orchestrate.Runner, error) {
-	env, err := a.environmentOf(p, environment)
+	env, err := a.runningEnvironment(p, environment)
 	if err != nil {
 		return nil, nil, err
 	}

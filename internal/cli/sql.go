@@ -157,7 +157,7 @@ func (a *app) openQueried(ctx context.Context, on string) (warehouse.Warehouse, 
 	if err != nil {
 		return nil, err
 	}
-	w, err := a.catalog.openWarehouse(ctx, at, warehouse.Options{Create: own})
+	w, err := a.catalog.OpenWarehouse(ctx, at, warehouse.Options{Create: own})
 	if !own && errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Usagef("there is no warehouse at %s; check the path, or sync into it first", at)
 	}

@@ -50,11 +50,15 @@ func (a *app) loadSync(choice *syncChoice, args []string) (*replicate.Sync, erro
 	if err != nil {
 		return nil, err
 	}
-	return a.catalog.newSync(config, a.console)
+	return a.catalog.NewSync(config, a.console)
 }
 
 func (a *app) syncConfig(choice *syncChoice, args []string) (none replicate.Config, _ error) {
-	env, err := a.environment()
+	p, err := project.Load(a.absolute(a.projectDir))
+	if err != nil {
+		return none, err
+	}
+	env, err := a.runningEnvironment(p, a.environmentName)
 	if err != nil {
 		return none, err
 	}

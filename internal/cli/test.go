@@ -59,7 +59,7 @@ func (a *app) testCommand() *cobra.Command {
 }
 
 func (a *app) tester(runner *orchestrate.Runner) unittest.Tester {
-	return unittest.Tester{Runner: *runner, Open: a.catalog.openWarehouse}
+	return unittest.Tester{Runner: *runner, Open: a.catalog.OpenWarehouse}
 }
 
 func (a *app) runTests(ctx context.Context, paths []string, pattern string) (report testReport, _ error) {

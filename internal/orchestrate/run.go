@@ -81,6 +81,10 @@ func (r *Runner) newRun(path string, given map[string]string) (*Run, error) {
 		_, inJob := root.Variable(name)
 		i := slices.IndexFunc(run.declared, func(v job.Variable) bool { return v.Name == name })
 		switch {
+		case r.Launched && i >= 0 && run.declared[i].Private:
+			err = fmt.Errorf("variable %q of the environment is private, so a launch cannot set it", name)
+		case r.Launched && i < 0 && !inJob:
+			_, err = root.accept(name, nil) // which refuses it
 		case i >= 0:
 			run.declared[i].Default, err = parseGiven(run.declared[i], given[name])
 		case !inJob:
@@ -124,7 +128,11 @@ func (run *Run) Execute(outside context.Context, journal Journal) Result {
 	if errors.Is(err, errCancelled) {
 		status = history.Cancelled
 	}
-	if err := journal.End(status, result.Message, rows); err != nil && result.Status == Success {
+	end := journal.End
+	if retrier, ok := journal.(Retrier); ok && status == Failed && fault.IsTransient(err) {
+		end = func(_ Status, message string, rows int64) error { return retrier.Fail(message, rows) }
+	}
+	if err := end(status, result.Message, rows); err != nil && result.Status == Success {
 		result.Status, result.Message = Failed, fmt.Sprintf("every step succeeded, but the history cannot say so: %v", err)
 	}
 	return result

@@ -35,6 +35,10 @@ type Runner struct {
 	// Redact removes secrets from a message, and Conceal tells it of one more.
 	Redact  func(text string) string
 	Conceal func(text string)
+	// StandIns has other folders to read some of the project's jobs from, by their paths.
+	StandIns map[string]job.Folder
+	// Launched says that the given variables come from someone who may run jobs but not edit them.
+	Launched bool
 	// Skip, if set, is asked of each component whether to take it as skipped.
 	Skip func(*job.Component) bool
 	// Finished hears of each step as it ends, one at a time.
@@ -79,4 +83,10 @@ type Journal interface {
 	ID() int64
 	Save(history.Step) error
 	End(status history.Status, message string, rows int64) error
+}
+
+// Retrier is a Journal that can have a run tried again.
+type Retrier interface {
+	// Fail is End for a failure that may pass by itself.
+	Fail(message string, rows int64) error
 }

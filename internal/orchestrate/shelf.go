@@ -55,7 +55,11 @@ func (s *shelf) locate(ref reference) (location, error) {
 func (s *shelf) read(path string) (*program, error) {
 	files := s.run.runner.Files
 	return s.jobs.get(files.Abs(path), func() (*program, error) {
-		j, err := files.ReadJob(path)
+		from, name := files, files.Name(files.Abs(path))
+		if standIn, found := s.run.runner.StandIns[name]; found {
+			from, path = standIn, name
+		}
+		j, err := from.ReadJob(path)
 		if err != nil {
 			return nil, err
 		}

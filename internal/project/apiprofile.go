@@ -26,7 +26,7 @@ type profileKeys struct {
 // only the one resource, with the job's values for its path.
 func (e *Environment) APIResource(profile, resource string, pathParams map[string]string) (at endpoint.Endpoint, _ error) {
 	name := "apis/" + profile + ".api.yaml"
-	path := filepath.Join(e.Project.Dir, name)
+	path := filepath.Join(e.Project.Definitions, name)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || !filepath.IsLocal(profile) {
 		return at, fault.Usagef("Matillion keeps a profile outside the job file, and the project has no %s: write it with from: URL and an api: block "+
 			"as in a sync file, with %q under its resources", name, resource)

@@ -36,7 +36,7 @@ type Environment struct {
 
 // Environment returns the named environment, or for "" the first.
 func (p *Project) Environment(name string, secrets *secret.Store) (*Environment, error) {
-	names := p.environmentNames()
+	names := p.EnvironmentNames()
 	name = cmp.Or(name, names[0])
 	if !slices.Contains(names, name) {
 		return nil, fault.Usagef("unknown environment %q: choose from %s, or add it to %s", name, strings.Join(names, ", "), p.path())

@@ -57,7 +57,11 @@ func (p *Project) jobSettings(keys environmentKeys) (s JobSettings, err error) {
 	}
 	s.Libraries = map[string]job.Folder{}
 	for _, library := range p.file.Libraries {
-		s.Libraries[library.Key] = job.Folder(filepath.Clean(job.Folder(p.Dir).Abs(library.Value)))
+		base := p.Dir
+		if filepath.IsLocal(library.Value) { // it is versioned with the project
+			base = p.Definitions
+		}
+		s.Libraries[library.Key] = job.Folder(filepath.Clean(job.Folder(base).Abs(library.Value)))
 	}
 	return s, nil
 }

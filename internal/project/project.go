@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -26,9 +25,17 @@ const FileName = "millrace.yaml"
 
 // Project is a folder and its settings.
 type Project struct {
-	Dir  string // absolute
-	Name string
-	file projectFile
+	// Dir is absolute. Paths of data start there.
+	Dir string
+	// Definitions is the folder with millrace.yaml, the jobs and the syncs: Dir, or the checkout of Commit.
+	Definitions, Commit string
+	Name                string
+	Schedules           []Schedule
+	// Fingerprint changes with the connections, environments and stores of secrets.
+	Fingerprint string
+
+	file    projectFile
+	standIn string
 }
 
 type projectFile struct {
@@ -45,6 +52,7 @@ type projectFile struct {
 }
 
 type environmentKeys struct {
+	Git          yamlfile.Text           `yaml:"git"`
 	Warehouse    yamlfile.Text           `yaml:"warehouse"`
 	Database     string                  `yaml:"database"`
 	Schema       string                  `yaml:"schema"`
@@ -59,16 +67,11 @@ type environmentKeys struct {
 	Buckets      yamlfile.Map[string]    `yaml:"buckets"`
 }
 
-type scheduleKeys struct {
-	Job         string        `yaml:"job"`
-	Sync        string        `yaml:"sync"`
-	Every       time.Duration `yaml:"every"`
-	Follow      bool          `yaml:"follow"`
-	Environment yamlfile.Text `yaml:"environment"`
-}
-
 // Load reads the project in a folder. It changes nothing there.
-func Load(dir string) (*Project, error) {
+func Load(dir string) (*Project, error) { return LoadWith(dir, "") }
+
+// LoadWith is Load with another file in the place of millrace.yaml, unless that is blank.
+func LoadWith(dir, standIn string) (*Project, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func Load(dir string) (*Project, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fault.Usagef("there is no project folder %s: check the path, or make one with millrace init", dir)
 	}
-	p := &Project{Dir: dir}
+	p := &Project{Dir: dir, Definitions: dir, standIn: standIn}
 	if err := p.read(); err != nil {
 		return nil, err
 	}
@@ -84,13 +87,13 @@ func Load(dir string) (*Project, error) {
 	return p, nil
 }
 
-func (p *Project) path() string { return filepath.Join(p.Dir, FileName) }
+func (p *Project) path() string { return cmp.Or(p.standIn, filepath.Join(p.Definitions, FileName)) }
 
 func (p *Project) read() error {
 	node, err := yamlfile.Read(p.path())
 	if errors.Is(err, fs.ErrNotExist) {
 		// Passing over it would send the data to the default warehouse.
-		misnamed := filepath.Join(p.Dir, "millrace.yml")
+		misnamed := filepath.Join(p.Definitions, "millrace.yml")
 		if _, err := os.Stat(misnamed); err == nil {
 			return fault.Usagef("rename %s to %s", misnamed, FileName)
 		}
@@ -103,6 +106,7 @@ func (p *Project) read() error {
 	if err := yamlfile.Decode(p.path(), node, &p.file); err != nil {
 		return err
 	}
+	p.Fingerprint = fingerprint(node)
 	return p.validate()
 }
 
@@ -125,20 +129,11 @@ func (p *Project) validate() error {
 			return yamlfile.Errorf(p.path(), c.Line, `write a connection as NAME: "URL", with a name of letters, digits, _ and -`)
 		}
 	}
-	environments := p.environmentNames()
-	for _, s := range p.file.Schedules {
-		if (s.Value.Job == "") == (s.Value.Sync == "") {
-			return yamlfile.Errorf(p.path(), s.Line, "schedule %q needs either job or sync", s.Key)
-		}
-		if name := s.Value.Environment; name.Value != "" && !slices.Contains(environments, name.Value) {
-			return yamlfile.Errorf(p.path(), name.Line, "unknown environment %q%s", name.Value, fault.Suggest(name.Value, environments))
-		}
-	}
-	return nil
+	return p.readSchedules()
 }
 
-// environmentNames has the default one first.
-func (p *Project) environmentNames() []string {
+// EnvironmentNames has the default one first.
+func (p *Project) EnvironmentNames() []string {
 	if len(p.file.Environments) == 0 {
 		return []string{"default"}
 	}

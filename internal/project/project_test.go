@@ -131,7 +131,7 @@ func TestMistakes(t *testing.T) {
 		{"connections: {a: x://u:b,hunter2@h}", "", "from: a", "millrace.yaml:1: write a connection as"},
 		{"environments:\n  dev: {warehouse: w.duckdb}", "", "from: sqlite:a", "millrace.yaml:2: warehouse: "},
 		{"schedules:\n  a: {every: 5m}", "", "", "millrace.yaml:2: schedule"},
-		{"schedules:\n  a: {job: j, environment: x}", "", "", "millrace.yaml:2: unknown environment"},
+		{"schedules:\n  a: {job: j, environment: x}", "", "", `millrace.yaml:2: schedule "a" has the unknown environment`},
 	} {
 		_, err := readSync(folder(t, map[string]string{"millrace.yaml": c.project, "s.yaml": c.sync}), c.environment, "s.yaml")
 		if !fault.IsUsage(err) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {

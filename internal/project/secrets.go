@@ -171,7 +171,7 @@ func (e *Environment) openLocal(keys storeKeys) keeper.Local {
 	key, _ := e.Secrets.LookupEnv(secret.KeyVariable)
 	e.Secrets.Add(key)
 	local := keeper.Local{Dir: e.Project.resolve(cmp.Or(keys.Dir, ".millrace/secrets")), Environment: e.Name, Key: keeper.FindKey(e.Secrets.LookupEnv, keys.KeyFile)}
-	if e.Name != e.Project.environmentNames()[0] {
+	if e.Name != e.Project.EnvironmentNames()[0] {
 		local.Flags = " --env " + e.Name
 	}
 	return local

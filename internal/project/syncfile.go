@@ -58,7 +58,7 @@ var syncSuffix = regexp.MustCompile(`(?i)(\.sync)?(\.ya?ml)?$`)
 // ReadSync reads a sync file. A relative path is the project's.
 func (e *Environment) ReadSync(path string) (replicate.Config, error) {
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(e.Project.Dir, path)
+		path = filepath.Join(e.Project.Definitions, path)
 	}
 	node, err := yamlfile.Read(path)
 	if err != nil {

@@ -321,6 +321,12 @@ func (a *attempt) commit(ctx context.Context) error {
 		}
 		a.pace.copiesDue = a.pace.copiesDue || t.Status == sink.Stale // the sink may have found it so
 	}
+	if a.Committed != nil {
+		a.Committed(func() *Result {
+			result, _ := a.result(nil) // which has the error as its Message
+			return result
+		})
+	}
 	if a.log == nil || !moved {
 		return nil
 	}

@@ -44,6 +44,8 @@ type Sync struct {
 	AsLastRun bool
 	// Observer may be nil.
 	Observer Observer
+	// Committed, if set, is called after each commit. It may call standing, which sums up the run so far.
+	Committed func(standing func() *Result)
 }
 
 // RunOptions say how one run goes.

@@ -45,7 +45,7 @@ func (a address) resolve(s *orchestrate.Step) (c connection, err error) {
 	place := strings.TrimSpace(a.place)
 	isJDBC := strings.HasPrefix(strings.ToLower(place), "jdbc:")
 	if isJDBC {
-		c.at, c.driver, err = parseJDBC(place, s.Files.Abs("."))
+		c.at, c.driver, err = parseJDBC(place, s.Dir())
 	} else if c.at, err = s.Services.Connection(place); err == nil {
 		var found bool
 		if c.driver, found = findDriver(func(d driver) bool { return d.scheme == c.at.Scheme }); !found {

@@ -1,4 +1,6 @@
-package cli
+// Package catalog joins a project's environment with the connectors and components
+// of a build, and so makes the engines ready for any face: command line, server or agent.
+package catalog
 
 import (
 	"context"
@@ -11,7 +13,9 @@ import (
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/orchestrate"
+	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/replicate"
+	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/merge"
@@ -36,8 +40,8 @@ func connector[Opener any](openers map[string]Opener, role string, at endpoint.E
 	return open, nil
 }
 
-// openWarehouse is a warehouse.Opener for every scheme.
-func (c Catalog) openWarehouse(ctx context.Context, at endpoint.Endpoint, options warehouse.Options) (warehouse.Warehouse, error) {
+// OpenWarehouse is a warehouse.Opener for every scheme.
+func (c Catalog) OpenWarehouse(ctx context.Context, at endpoint.Endpoint, options warehouse.Options) (warehouse.Warehouse, error) {
 	open, err := connector(c.Warehouses, "warehouse", at)
 	if err != nil {
 		return nil, err
@@ -45,16 +49,17 @@ func (c Catalog) openWarehouse(ctx context.Context, at endpoint.Endpoint, option
 	return open(ctx, at, options)
 }
 
-func (c Catalog) cloudClient(credentials cloud.Credentials) cloud.Client {
+// CloudClient refuses everything in a build without the clouds.
+func (c Catalog) CloudClient(credentials cloud.Credentials) cloud.Client {
 	if c.Cloud == nil {
 		return cloud.Refusing{Err: cloud.ErrLite}
 	}
 	return c.Cloud(credentials)
 }
 
-// newSync gives a sync its two ends, and opens neither.
-func (c Catalog) newSync(config replicate.Config, observer replicate.Observer) (_ *replicate.Sync, err error) {
-	sync := &replicate.Sync{Config: config, OpenSource: changefile.Source(c.cloudClient), OpenSink: changefile.Sink(c.cloudClient), Observer: observer}
+// NewSync gives a sync its two ends, and opens neither.
+func (c Catalog) NewSync(config replicate.Config, observer replicate.Observer) (_ *replicate.Sync, err error) {
+	sync := &replicate.Sync{Config: config, OpenSource: changefile.Source(c.CloudClient), OpenSink: changefile.Sink(c.CloudClient), Observer: observer}
 	if _, isLake := config.From.Settings.(changefile.Settings); !isLake {
 		if sync.OpenSource, err = connector(c.Sources, "source", config.From); err != nil {
 			return nil, err
@@ -68,4 +73,13 @@ func (c Catalog) newSync(config replicate.Config, observer replicate.Observer) (
 		sync.OpenSink = merge.Opener(openWarehouse)
 	}
 	return sync, nil
+}
+
+// Environment is one of a project's, with the means to reach its stores of secrets.
+func (c Catalog) Environment(p *project.Project, name string, secrets *secret.Store) (*project.Environment, error) {
+	env, err := p.Environment(name, secrets)
+	if err == nil {
+		env.Connect = c.CloudClient
+	}
+	return env, err
 }
