@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/millrace/millrace/e2e/harness"
@@ -125,7 +126,7 @@ func TestUntilRebuildsTheTablesOfAMoment(t *testing.T) {
 				if s.db.Exec(step); i >= 4 { // the earlier ones share a commit of the lake
 					s.Writer.Run("sync").Require(0)
 				}
-				moments, states = append(moments, s.db.Value("SELECT to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')")), append(states, s.db.Value(rows))
+				moments, states = append(moments, s.now()), append(states, s.db.Value(rows))
 			}
 			s.Run("sync", "--until", "2020-01-01").Require(1, "its first copy")
 			for _, i := range []int{0, 1, 1, 3, 6, 2, 5, 0, 4} {
@@ -236,4 +237,97 @@ func TestAReplicaThatWasTamperedWithIsBuiltAnew(t *testing.T) {
 	target.Exec("UPDATE public.t SET n = 9 WHERE n = 2")
 	s.Run("verify").Require(1)
 	s.Run("verify", "--repair").Require(2, "loads change files")
+}
+
+func (s postgresSync) now() string {
+	return s.db.Value("SELECT to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')")
+}
+
+func TestUntilHasTheChangesBeforeARenameAndWarnsOfAGap(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, pair+"CREATE TABLE u (LIKE t INCLUDING ALL); CREATE TABLE v (LIKE t INCLUDING ALL); CREATE TABLE w (LIKE t INCLUDING ALL)")
+	throughFiles(s.Pipeline)
+	s.Writer.Run("sync").Require(0)
+	s.db.Exec("UPDATE t SET n = 1; INSERT INTO u VALUES (3, 3); INSERT INTO v VALUES (4, 4); INSERT INTO w VALUES (5, 5)")
+	before := s.now()
+	s.db.Exec("ALTER TABLE t RENAME TO x; ALTER TABLE u RENAME TO t; ALTER TABLE x RENAME TO u; ALTER TABLE v RENAME TO v_old",
+		"DROP TABLE w; CREATE TABLE w (id int PRIMARY KEY, n int)", "UPDATE t SET n = 7")
+	s.Writer.Run("sync").Require(0)
+	s.catchUp("--until", before)
+	s.RequireRows("SELECT concat_ws(' ', (SELECT sum(n) FROM public.t), (SELECT sum(n) FROM public.u), (SELECT sum(n) FROM public.v), (SELECT sum(n) FROM public.w))", "2 3 4 5")
+
+	s.db.Exec("SELECT pg_drop_replication_slot(slot_name) "+ownSlots, "UPDATE t SET n = 8")
+	inGap := s.now()
+	s.Writer.Run("sync").Require(0)
+	s.catchUp("--until", inGap).Require(0, "public.t is as of", "may lack earlier changes")
+	s.Writer.Settings["excludeTables"] = []string{"t"}
+	s.Writer.Run("sync").Require(0)
+	if r := s.catchUp().Tables()["public.t"]; r.Status != "stale" {
+		t.Errorf("a table that is no longer written is %+v", r)
+	}
+}
+
+func TestALoaderKeepsItsPastWhileTheLakeOrATableIsAway(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, pair+"CREATE TABLE other (id int PRIMARY KEY)")
+	lake := throughFiles(s.Pipeline)
+	s.Settings["write"], s.Settings["skipToCopy"] = "history", true
+	s.load()
+	s.db.Exec("UPDATE t SET n = 11 WHERE id = 1")
+	s.Settings["excludeTables"] = []string{"t"}
+	s.load()
+	s.db.Exec("UPDATE t SET n = 12 WHERE id = 1")
+	s.Writer.Run("resync").Require(0)
+	delete(s.Settings, "excludeTables")
+	s.catchUp()
+	away := t.TempDir() + "/lake"
+	if err := errors.Join(os.Rename(lake, away), os.Mkdir(lake, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	s.Run("sync").Require(1, "2 of 2 tables failed")
+	if err := errors.Join(os.Remove(lake), os.Rename(away, lake)); err != nil {
+		t.Fatal(err)
+	}
+	s.catchUp()
+	s.Run("resync").Require(0)
+	s.RequireRows("SELECT n::VARCHAR FROM public.t ORDER BY n", "10", "11", "12", "20")
+}
+
+func TestALostManifestStopsOnlyItsTablesAndARestoredLakeIsNoticed(t *testing.T) {
+	t.Parallel()
+	s := newSync(t, pair+"CREATE TABLE other (id int PRIMARY KEY)")
+	lake, backup := throughFiles(s.Pipeline), t.TempDir()
+	s.Sync()
+	if err := os.CopyFS(backup, os.DirFS(lake)); err != nil {
+		t.Fatal(err)
+	}
+	s.db.Exec("INSERT INTO t VALUES (3, 30)")
+	s.Writer.Run("sync").Require(0)
+	manifests, _ := filepath.Glob(lake + "/_millrace/manifests/*/*.json")
+	lost := manifests[slices.IndexFunc(manifests, func(name string) bool {
+		contents, _ := os.ReadFile(name)
+		return strings.Contains(string(contents), `"changes"`)
+	})]
+	if err := os.Remove(lost); err != nil {
+		t.Fatal(err)
+	}
+	s.Run("sync").Require(1, "1 of 2 tables", filepath.Base(lost)+" is missing")
+	s.db.Exec("INSERT INTO t VALUES (4, 40); INSERT INTO other VALUES (1)")
+	s.Writer.Run("sync").Require(0)
+	s.Run("sync").Require(1, "1 of 2 tables", filepath.Base(lost)+" is missing")
+	s.RequireRows("SELECT concat(count(*), (SELECT count(*) FROM public.other)) FROM public.t", "21")
+	s.Writer.Run("resync", "--tables", "t").Require(0)
+	s.Sync()
+
+	if err := errors.Join(os.RemoveAll(lake), os.CopyFS(lake, os.DirFS(backup))); err != nil {
+		t.Fatal(err)
+	}
+	s.db.Exec("UPDATE t SET n = 100")
+	for range 8 { // until the numbers have passed the loader's
+		s.db.Exec("UPDATE other SET id = id + 1")
+		s.Writer.Run("sync").Require(0)
+	}
+	s.Run("sync").Require(1, "public.t", "restore from a backup")
+	s.Run("resync").Require(0)
+	s.Sync()
 }

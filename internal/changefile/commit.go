@@ -73,18 +73,23 @@ func (w *writer) create(ctx context.Context, m *manifest) error {
 	if errors.Is(err, fs.ErrExist) { // it is our own if the library has sent it twice
 		var found *manifest
 		if found, err = w.readManifest(ctx, m.Number); err == nil && found.Token != w.token {
-			w.inDoubt = false
+			w.inDoubt, w.fenced = false, true
 			return sink.ErrFenced
 		}
 	}
 	if err != nil {
 		return err
 	}
-	w.inDoubt = false
+	w.inDoubt, w.fenced = false, false
 	if w.head.add(m); m.Number%summaryEvery == 0 {
-		_ = w.lake.Write(ctx, summaryFile, jsonOf(w.head.summary().seal())) // it only saves time
+		w.summarize(ctx)
 	}
 	return nil
+}
+
+// summarize may fail: the manifests tell the same.
+func (w *writer) summarize(ctx context.Context) {
+	_ = w.lake.Write(ctx, summaryFile, jsonOf(w.head.summary().seal()))
 }
 
 func (w *writer) Commit(ctx context.Context, state *sink.State) error {
@@ -158,9 +163,12 @@ func (w *writer) addTables(m *manifest, state *sink.State) {
 			t.Steps, t.Doubt, t.Failed, t.Note = open.Steps, open.Doubt, hasFailed(replicas[name]), noteOf(replicas[name])
 		}
 		if len(t.Steps) > 0 {
-			t.Previous, t.Last = t.Last, m.Number
+			t.Previous, t.PreviousToken, t.Last, t.LastToken = t.Last, t.LastToken, m.Number, m.Token
 		}
 		for i, s := range t.Steps {
+			if s.Kind == doubtStep {
+				t.Steps[i].Since = w.head.State.AsOf
+			}
 			if s.Kind == copyStep {
 				t.Steps[i].Partial, t.Steps[i].PreviousCopy = replicas[name] != nil && replicas[name].Partial, t.LastCopy
 				t.FirstCopy, t.LastCopy = cmp.Or(t.FirstCopy, m.Number), m.Number
@@ -178,10 +186,13 @@ const abandoned = "its change files now go by another name"
 
 func hasFailed(t *sink.Table) bool { return t.Status == sink.Stale && t.FailedAt.After(t.CopiedAt) }
 
-// doubtOf keeps a doubt until the next copy, also through a drop.
+// doubtOf keeps a doubt until the next copy. A table that is gone from the source has none, since it changes no more.
 func doubtOf(t *sink.Table, known *table) string {
-	if t.Status == sink.Live || t.Status == sink.Dropped {
+	switch {
+	case t.Status == sink.Live, t.Status == sink.Dropped && t.Coverage != "":
 		return known.Doubt
+	case t.Status == sink.Dropped:
+		return noteOf(t)
 	}
 	return cmp.Or(t.Message, "it is being copied again")
 }
@@ -207,7 +218,9 @@ func (w *writer) Close() (err error) {
 	if !w.inDoubt {
 		ctx, cancel := farewell(context.Background())
 		defer cancel()
-		err = w.outbox.abandon(ctx, w.head.Number)
+		if err = w.outbox.abandon(ctx, w.head.Number); !w.fenced {
+			w.summarize(ctx)
+		}
 	}
 	w.endLease()
 	return err

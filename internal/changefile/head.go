@@ -45,7 +45,7 @@ func (h *head) add(m *manifest) {
 				next.Layout = s.Layout
 			}
 		}
-		next.Steps, next.Previous = nil, 0
+		next.Steps, next.Previous, next.PreviousToken = nil, 0, ""
 		h.tables[t.Name] = &next
 	}
 	for _, r := range m.Replicas {
@@ -109,7 +109,7 @@ func (h *head) advance(ctx context.Context, l lake) error {
 			}
 		}
 	}
-	if last < h.Number {
+	if last == 0 && h.Number > 0 { // the lake is gone, and not merely one manifest
 		_, err := l.readManifest(ctx, h.Number)
 		return err
 	}

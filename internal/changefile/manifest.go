@@ -52,6 +52,9 @@ type table struct {
 	Last      int64 `json:"last"`
 	// Previous is Last before this manifest, by which a loader knows that it has missed none.
 	Previous int64 `json:"previous,omitempty"`
+	// These are the tokens of those manifests. A lake that was restored from a backup uses the numbers again.
+	LastToken     string `json:"lastToken"`
+	PreviousToken string `json:"previousToken,omitempty"`
 	// Doubt says why the table needs a copy, and Failed that none could be made.
 	Doubt  string `json:"doubt,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
@@ -73,6 +76,8 @@ type step struct {
 	Kind string `json:"kind"`
 	// Time is that of a copy's snapshot, of the latest change, or when the writer took note.
 	Time time.Time `json:"time"`
+	// Since is, for a doubt, the source's time up to which the table was right.
+	Since time.Time `json:"since,omitzero"`
 	// Layout is that of a copy, or the one that follows.
 	Layout *record.Layout `json:"layout,omitempty"`
 	// Files are a copy's, or the one with the changes.

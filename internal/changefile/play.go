@@ -25,7 +25,8 @@ type bookmark struct {
 	Version int    `json:"v"`
 	Lake    string `json:"lake"`
 	// Last is the last manifest whose steps it has taken.
-	Last int64 `json:"last"`
+	Last  int64  `json:"last"`
+	Token string `json:"token"`
 	// Lags says that it stands at manifest Through, whatever the checkpoint.
 	Lags    bool  `json:"lags,omitempty"`
 	Through int64 `json:"through,omitempty"`
@@ -33,8 +34,9 @@ type bookmark struct {
 	Steps   int       `json:"steps,omitempty"`
 	Changes int64     `json:"changes,omitempty"`
 	Until   time.Time `json:"until,omitzero"`
-	// Unsure is a doubt that was seen only after Until, and was passed over.
+	// Unsure is a doubt that was seen only after Until, and was passed over. Ahead is one that it has stopped before.
 	Unsure string `json:"unsure,omitempty"`
+	Ahead  string `json:"ahead,omitempty"`
 	// Latest is the time of the latest change or copy that it has.
 	Latest time.Time `json:"latest,omitzero"`
 }
@@ -83,6 +85,9 @@ func (s *lakeSource) Play(ctx context.Context, request source.Playback) (source.
 	}
 	stretch.End.Checkpoint = change.Checkpoint(encode(from))
 	for _, t := range tracks {
+		if !stretch.More && !t.ended && !t.jumps && t.table.Last > t.at.Last {
+			t.stopBehind(s.whyMissed(ctx, t, t.table.Last))
+		}
 		s.finish(t, end.Number, from.Manifest, request.Until)
 		stretch.Chapters = append(stretch.Chapters, t.Chapter)
 	}
@@ -119,8 +124,13 @@ func (s *lakeSource) locate(ctx context.Context, t *track, from checkpoint, unti
 		t.after = t.at.Through
 	case t.place.Behind:
 		t.after = t.at.Last
+	case t.table.Last > t.at.Last && t.table.Last <= from.Manifest: // it has missed some
+		t.after = t.at.Last
 	default:
 		t.after = max(t.at.Last, from.Manifest)
+	}
+	if !t.Anew && t.table.Last <= t.at.Last && t.table.LastToken != t.at.Token && t.at.Last <= s.head.Number {
+		return s.diverged()
 	}
 	if t.after > s.head.Number {
 		return fmt.Errorf("%s is %w, though it was loaded; restore it, or run millrace resync", s.URL(manifestFile(t.after)), errMissing)
@@ -136,6 +146,21 @@ func (s *lakeSource) locate(ctx context.Context, t *track, from checkpoint, unti
 		t.after, t.jumps, t.at.Steps, t.at.Changes = latest-1, true, 0, 0
 	}
 	return err
+}
+
+func (s *lakeSource) diverged() error {
+	return fmt.Errorf("it %w: %s no longer has the commits that it was loaded from, as after a restore from a backup; run millrace resync to build it anew", errUnplayable, s.Folder)
+}
+
+// whyMissed explains that a table has not taken its steps in a manifest.
+func (s *lakeSource) whyMissed(ctx context.Context, t *track, number int64) error {
+	if number <= t.at.Last {
+		return s.diverged()
+	}
+	if _, err := s.readManifest(ctx, number); err != nil {
+		return fmt.Errorf("%w, or run millrace resync on the sync that writes the files", err)
+	}
+	return fmt.Errorf("it has missed %s, and goes back to it at the next run", s.URL(manifestFile(number)))
 }
 
 // latestCopy numbers the manifest with a table's last copy up to a time, if that comes after another.
@@ -162,8 +187,8 @@ func (s *lakeSource) gather(ctx context.Context, tracks map[change.Name]*track, 
 	for start < s.head.Number {
 		next := s.head.Number
 		for m, err := range s.manifests(ctx, start, s.head.Number) {
-			if isLasting(err) {
-				next = s.strand(tracks, start+1, err)
+			if isLasting(err) { // a table that had steps in it finds that out at its next ones
+				next = strand(tracks, start+1, s.head.Number, err)
 				break
 			} else if err != nil {
 				return nil, err
@@ -191,16 +216,14 @@ func (s *lakeSource) gather(ctx context.Context, tracks map[change.Name]*track, 
 	return &s.head.manifest, nil
 }
 
-// strand stops the tables that may have steps in a manifest which cannot be read. It returns where the others go on.
-func (s *lakeSource) strand(tracks map[change.Name]*track, number int64, err error) (start int64) {
-	start = s.head.Number
+// strand stops the tables that were to begin in a manifest which cannot be read. It returns where the others go on.
+func strand(tracks map[change.Name]*track, number, head int64, err error) (start int64) {
+	start = head
 	for _, t := range tracks {
-		switch {
-		case t.ended:
-		case t.after >= number:
-			start = min(start, t.after)
-		case t.at.Last < t.table.Last:
-			t.Err, t.ended, t.moved, t.after = err, true, len(t.steps) > 0, number-1
+		if !t.ended && t.jumps && t.after < number {
+			t.Err, t.ended = err, true
+		} else if !t.ended && t.at.Last != t.table.Last {
+			start = min(start, max(number, t.after))
 		}
 	}
 	return start
@@ -210,15 +233,19 @@ func (t *track) wants(m *manifest, entry *table) bool {
 	return t != nil && !t.ended && m.Number > t.after && len(entry.Steps) > 0
 }
 
+// stopBehind leaves a table at the last manifest whose steps it has taken.
+func (t *track) stopBehind(err error) {
+	t.Err, t.ended, t.moved, t.after = err, true, true, t.at.Last
+}
+
 // take adds a manifest's steps to a track, and returns the size of their changes.
 func (s *lakeSource) take(ctx context.Context, t *track, m *manifest, entry *table, until time.Time) (size int64, _ error) {
-	t.after, t.moved = m.Number-1, t.moved || !t.jumps
-	switch {
-	case t.place.StopAt == strconv.FormatInt(m.Number, 10):
-		t.Stopped, t.ended = true, true
+	if !t.jumps && (entry.Previous != t.at.Last || entry.PreviousToken != t.at.Token) {
+		t.stopBehind(s.whyMissed(ctx, t, entry.Previous))
 		return 0, nil
-	case !t.jumps && entry.Previous != t.at.Last:
-		t.Err, t.ended, t.moved = fmt.Errorf("it has missed %s, and goes back to it at the next run", s.URL(manifestFile(entry.Previous))), true, false
+	}
+	if t.after, t.moved = m.Number-1, t.moved || !t.jumps; t.place.StopAt == strconv.FormatInt(m.Number, 10) {
+		t.Stopped, t.ended = true, true
 		return 0, nil
 	}
 	whole, part, err := s.cut(ctx, m, entry.Steps, until)
@@ -253,9 +280,12 @@ func (s *lakeSource) take(ctx context.Context, t *track, m *manifest, entry *tab
 		t.steps, t.at.Changes, t.jumps, t.moved = append(t.steps, planned), 0, false, true
 	}
 	if t.ended = whole < len(entry.Steps); t.ended {
-		t.at.Steps, t.at.Changes, t.at.Until = whole, part, until
+		t.at.Steps, t.at.Changes, t.at.Until, t.at.Ahead = whole, part, until, ""
+		if i := slices.IndexFunc(entry.Steps[whole:], func(s step) bool { return s.Kind == doubtStep && !s.Since.After(until) }); i >= 0 {
+			t.at.Ahead = entry.Steps[whole+i].Reason
+		}
 	} else {
-		t.at.Steps, t.at.Changes, t.at.Until, t.at.Last, t.after = 0, 0, time.Time{}, m.Number, m.Number
+		t.at.Steps, t.at.Changes, t.at.Until, t.at.Last, t.at.Token, t.after = 0, 0, time.Time{}, m.Number, m.Token, m.Number
 	}
 	return size, nil
 }
@@ -308,8 +338,9 @@ func (s *lakeSource) finish(t *track, end, checkpoint int64, until time.Time) {
 	case t.Err != nil || t.Stopped:
 	case t.Anew && t.ended && t.Copy == nil:
 		t.Err = fmt.Errorf("%w: its first copy in %s is from after %s", source.ErrTooEarly, s.Folder, until.UTC().Format(time.RFC3339Nano))
-	case !until.IsZero() && t.at.Unsure != "":
-		t.Note = fmt.Sprintf("as of %s, unless this, which was seen later, had happened by then: %s", until.UTC().Format(time.RFC3339Nano), t.at.Unsure)
+	case !until.IsZero() && t.at.Unsure != "", !t.at.Until.IsZero() && t.at.Ahead != "":
+		t.Note = fmt.Sprintf("as of %s, but it may lack earlier changes, since this was seen only later: %s", until.UTC().Format(time.RFC3339Nano), cmp.Or(t.at.Unsure, t.at.Ahead))
+		t.Uncertain = true
 	case !t.at.Until.IsZero():
 		t.Note = "as of " + until.UTC().Format(time.RFC3339Nano)
 	case known.Failed && end == s.head.Number:

@@ -29,8 +29,8 @@ type writer struct {
 	token    string
 	endLease func()
 	outbox   *outbox
-	// inDoubt says that a manifest may or may not have been created.
-	inDoubt bool
+	// inDoubt says that a manifest may or may not have been created, and fenced that another's was.
+	inDoubt, fenced bool
 
 	// open has the tables that have been touched since the last commit.
 	open          map[change.Name]*openTable

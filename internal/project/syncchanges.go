@@ -45,7 +45,7 @@ func (e *Environment) ChangeFiles(text, dir string) (endpoint.Endpoint, error) {
 
 func (r *syncReader) namesStorage(text string) bool {
 	url, _ := r.env.connections.Get(text)
-	return storageURL.MatchString(cmp.Or(url, text))
+	return storageURL.MatchString(r.wholeSecret(cmp.Or(url, text)))
 }
 
 func (r *syncReader) changeFiles(key string, text yamlfile.Text) endpoint.Endpoint {
@@ -105,4 +105,14 @@ func (r *syncReader) spelled(key, flag string) string {
 		return flag
 	}
 	return key
+}
+
+// wholeSecret reveals a URL that begins with a secret, which alone tells its kind. An error is left to whoever resolves it.
+func (r *syncReader) wholeSecret(text string) string {
+	if strings.HasPrefix(text, "${") {
+		if url, err := r.env.Secrets.Expand(text); err == nil {
+			return url
+		}
+	}
+	return text
 }

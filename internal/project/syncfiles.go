@@ -56,7 +56,7 @@ func (r *syncReader) source(from yamlfile.Text, block yamlfile.Located[fileKeys]
 	if url, isConnection := r.env.connections.Get(text); isConnection {
 		text, dir = url, r.env.Project.Dir
 	}
-	if !namesFiles(text, dir) {
+	if !namesFiles(text, dir) && !r.namesStorage(from.Value) {
 		at := r.endpoint("from", from)
 		if block.Line > 0 {
 			r.fail(block.Line, r.fileKey(""), " describes data files, so from must be a path, or the URL of a bucket")

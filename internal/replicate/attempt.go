@@ -288,12 +288,14 @@ func (a *attempt) startStream(ctx context.Context) (err error) {
 			return nil
 		}
 	}
-	request := source.Request{From: a.position.Checkpoint, Wants: a.wantsFromLog}
+	request := source.Request{From: a.position.Checkpoint, Wants: a.wantsFromLog, Replaced: map[string]change.Name{}}
 	if !a.Follow {
 		request.Until = a.goal
 	}
 	for _, t := range a.state.Tables {
-		request.Known = append(request.Known, t.Source)
+		if request.Known = append(request.Known, t.Source); t.Replaced != "" {
+			request.Replaced[t.Replaced] = t.Source.Name
+		}
 	}
 	a.stream, a.streamed = startStream(ctx, a.log, request), true
 	return nil

@@ -3,6 +3,7 @@ package replicate
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/checksum"
@@ -28,6 +29,13 @@ func (e *ends) concealed(ctx context.Context, name change.Name, at change.Checkp
 func (a *attempt) miss(ctx context.Context, t *table) error {
 	if _, recorded := a.ends.source.(source.Recorded); recorded && t.Bookmark != "" && a.selects(t.name()) {
 		return nil // its files may only have expired, and it goes on with the next
+	}
+	if a.ends.playsBack() && a.selects(t.name()) { // a recording forgets no table
+		if !a.hasFailed(t) {
+			a.failPoll(t, fmt.Errorf("%s has no change files of it; check the URL and the mount, or leave the table out with excludeTables", a.From),
+				t.Resumable || t.Status != sink.Stale)
+		}
+		return nil
 	}
 	switch why, err := a.ends.concealed(ctx, t.name(), a.position.Checkpoint); {
 	case err != nil:

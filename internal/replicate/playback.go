@@ -104,12 +104,20 @@ func (a *attempt) placeOf(t *table) source.Place {
 		t.FormerBookmark, t.Bookmark = cmp.Or(t.Bookmark, t.FormerBookmark), ""
 	}
 	stopped := t.Status == sink.Stale || t.Bookmark == ""
-	place := source.Place{Bookmark: t.Bookmark, Behind: stopped, Skips: t.options.Write == sink.Mirror || a.SkipToCopy && stopped}
-	place.Former, place.MayLose = t.FormerBookmark, a.Overwrite
+	place := source.Place{Bookmark: t.Bookmark, Behind: stopped, Skips: t.options.Write == sink.Mirror || a.maySkip(t)}
+	place.Former, place.MayLose, place.Columns = t.FormerBookmark, a.Overwrite, t.Source.Columns
 	if halt := a.halts[t.name()]; halt != nil {
 		place.StopAt = halt.At
 	}
 	return place
+}
+
+// maySkip lets a table that keeps its past go without some of it, but not lose what it has.
+func (a *attempt) maySkip(t *table) bool {
+	if t.Bookmark == "" {
+		return a.SkipToCopy && (!t.Published || a.Overwrite)
+	}
+	return a.SkipToCopy && t.Status == sink.Stale && !t.FailedAt.IsZero()
 }
 
 // answerDoubt deals with a table that the sink or the binding has found wrong, and reports
@@ -153,7 +161,10 @@ func (a *attempt) closeChapter(c *chapter) {
 	case c.Lags:
 		t.Status, t.Resumable, t.Message = sink.CatchingUp, false, ""
 	default:
-		t.Status, t.Resumable, t.Message, t.adopting = sink.Live, false, c.Note, false
+		t.Status, t.Resumable, t.Message, t.adopting, t.FailedAt = sink.Live, false, c.Note, false, time.Time{}
+		if c.Uncertain {
+			a.warn(source.Problem{Table: t.name(), Message: "table " + t.name().String() + " is " + c.Note})
+		}
 	}
 	if t.Bookmark != before.Bookmark || t.Status != c.status || t.Message != c.message {
 		a.pace.touch()

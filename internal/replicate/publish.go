@@ -148,7 +148,7 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 	}
 	a.adopt(t, c.revision)
 	a.noteReading(c)
-	if t.Coverage = c.coverage; c.method.mode == Incremental {
+	if t.Coverage, t.Replaced = c.coverage, ""; c.method.mode == Incremental {
 		t.ReconciledAt = c.began
 	}
 	if t.isLogged() { // any other is copied anew by each attempt

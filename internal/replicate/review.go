@@ -96,6 +96,7 @@ func (a *attempt) admit(d change.Table) *table {
 			a.record(sink.SchemaChange{Table: d.Name.String(), Kind: "added", Adopted: true})
 		}
 		a.recopy(t, "it was not kept current for a while")
+		t.Resumable = a.ends.playsBack() && t.Bookmark != "" // a recording has what it has missed
 	}
 	t.seen = d
 	return t
@@ -161,6 +162,9 @@ func (a *attempt) configure(t *table) error {
 // retire keeps a table that the source or the settings no longer have.
 func (a *attempt) retire(t *table) {
 	delete(a.failures, t.name())
+	if a.ends.playsBack() && t.Status == sink.Stale && !t.Resumable {
+		t.Bookmark = ""
+	}
 	if t.Status != sink.Live || !a.selects(t.name()) {
 		t.Coverage = "" // a live one still takes the last changes in the log
 	}

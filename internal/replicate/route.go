@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -205,6 +206,9 @@ func (a *attempt) widenAhead(ctx context.Context, t *table) error {
 	next := t.revise(change.Widest)
 	if !next.onlyGrows(t.Shape) {
 		return nil
+	}
+	if t.seen.ID != t.Source.ID {
+		t.Replaced = cmp.Or(t.Replaced, t.Source.ID)
 	}
 	return a.reshape(ctx, t, next)
 }

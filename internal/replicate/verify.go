@@ -83,9 +83,12 @@ func (s *Sync) verify(ctx context.Context) (_ *Verification, differing []change.
 	}
 	var readable bool
 	v.viewer, readable = e.sink.(sink.Viewer)
-	if e.playsBack() || !readable {
+	if loader := "NAME-OF-THE-LOADING-SYNC"; e.playsBack() || !readable {
+		if readable {
+			loader = s.SyncName()
+		}
 		return nil, nil, fault.Usagef("change files have no current rows to compare; hold a warehouse that is loaded from them against the database: " +
-			"millrace verify --from DATABASE --to WAREHOUSE --mode full --name NAME, where NAME is that of the loading sync")
+			"millrace verify --from DATABASE --to WAREHOUSE --mode full --name %s", loader)
 	}
 	discovered, err := e.discover(ctx)
 	if err == nil {

@@ -81,6 +81,8 @@ type Table struct {
 	Message string `json:"message,omitempty"`
 	// Coverage is the log's token for the table at its last copy.
 	Coverage string `json:"coverage,omitempty"`
+	// Replaced is the ID of the source table that had its name before, until the log has been read past that one's changes.
+	Replaced string `json:"replaced,omitempty"`
 	// Settings is a digest of the settings that the contents depend on.
 	Settings string `json:"settings,omitempty"`
 	// Skipped names source columns that the schema policy did not adopt.

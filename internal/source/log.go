@@ -120,6 +120,8 @@ type Request struct {
 	// Known has each table as it was at From, for logs that do not describe
 	// their own rows.
 	Known []change.Table
+	// Replaced has, by their IDs, the names that tables had at From and have since lost to those in Known.
+	Replaced map[string]change.Name
 	// Wants tells which tables to deliver. Its answer may change over time.
 	Wants func(change.Name) bool
 }

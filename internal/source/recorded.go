@@ -44,6 +44,8 @@ type Place struct {
 	// that may be done although a part of the recording which it had is gone.
 	Former  string
 	MayLose bool
+	// Columns are those of its definition at Bookmark.
+	Columns []change.Column
 }
 
 // Stretch is what commits together.
@@ -74,6 +76,8 @@ type Chapter struct {
 	// Note is said of the table. Mending says that a copy is to be expected which ends its Doubt.
 	Note    string
 	Mending bool
+	// Uncertain makes the Note a warning.
+	Uncertain bool
 	// Err says why the table cannot go beyond the chapter.
 	Err error
 }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
@@ -35,20 +36,28 @@ type relation struct {
 }
 
 // resolve names a relation by its OID: the log has the name of the time, and a
-// table may have been renamed and renamed back.
+// table may have been renamed and renamed back. Changes from before a rename
+// still belong to the replica that the table had then.
 func (d *decoder) resolve(r *relation) {
 	captured := d.log.captured.Load()
 	if r.resolvedBy == captured {
 		return
 	}
 	r.resolvedBy, r.table, r.name = captured, (*captured)[r.oid], r.logged
-	known := slices.IndexFunc(d.request.Known, func(t change.Table) bool { return r.table == nil && oidOf(t) == r.oid })
-	if r.table != nil {
-		r.name = r.table.Name
-	} else if known >= 0 {
-		r.name = d.request.Known[known].Name
+	if r.table != nil && r.table.Name == r.logged {
+		r.wanted = d.request.Wants(r.name)
+		return
 	}
-	r.wanted = (r.table != nil || known >= 0) && d.request.Wants(r.name)
+	former, isKnown := d.request.Replaced[strconv.FormatUint(uint64(r.oid), 10)]
+	if i := slices.IndexFunc(d.request.Known, func(t change.Table) bool { return oidOf(t) == r.oid }); i >= 0 && !isKnown {
+		former, isKnown = d.request.Known[i].Name, true
+	}
+	if isKnown && (r.table == nil || former == r.logged && d.request.Wants(former)) {
+		r.name = former
+	} else if r.table != nil {
+		r.name = r.table.Name
+	}
+	r.wanted = (r.table != nil || isKnown) && d.request.Wants(r.name)
 }
 
 // describe takes a Relation message.
