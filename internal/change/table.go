@@ -29,6 +29,8 @@ type Column struct {
 	// Fill is the value, as text, that the column took in the rows that
 	// existed when it was added. Nil means NULL.
 	Fill *string `json:"fill,omitempty"`
+	// MarksDeleted has a sink set this Bool too where it flags rows as deleted without a change for each.
+	MarksDeleted bool `json:"marksDeleted,omitempty"`
 }
 
 // Table describes a source table as its catalog has it.

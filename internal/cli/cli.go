@@ -163,6 +163,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.verifyCommand(),
 		a.resyncCommand(),
 		a.dropCommand(),
+		a.changesCommand(),
 		a.secretCommand(),
 		a.sqlCommand(),
 		a.runCommand(),

@@ -26,10 +26,14 @@ def main() -> None:
         os.makedirs(os.path.dirname(file["path"]), exist_ok=True)
         # fastavro refuses the decimals that Oracle allows, so it is told of no logical type.
         # The hiding name is as long as the real one, which the header then gets back.
-        schema = json.loads(json.dumps(file["schema"]).replace("logicalType", "logicalHide"))
+        schema = json.loads(
+            json.dumps(file["schema"]).replace("logicalType", "logicalHide")
+        )
         draft = os.path.join(os.path.dirname(file["path"]), ".draft")
         with open(draft, "w+b") as out:
-            fastavro.writer(out, schema, file["records"], codec=file["codec"], sync_interval=2000)
+            fastavro.writer(
+                out, schema, file["records"], codec=file["codec"], sync_interval=2000
+            )
             out.seek(0)
             contents = out.read().replace(b"logicalHide", b"logicalType")
             out.seek(0)

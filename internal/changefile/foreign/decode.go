@@ -121,7 +121,8 @@ func (d *decoder) finish(s *shape, before, after image) {
 	if e.number++; len(e.reach) == 0 {
 		e.reach = append(e.reach, e.position...)
 	}
-	told := append(d.scratch[:0], e.op)
+	d.scratch = append(d.scratch[:0], e.op)
+	told := d.scratch
 	add := func(dst []byte, m image) []byte {
 		for column := range min(len(m.rows), len(s.Columns)) {
 			start := len(dst)
@@ -175,7 +176,7 @@ func (r *foreignRecords) convert(envelope reflect.Value) error {
 		return err
 	}
 	op := textOf(m.Op)
-	if len(op) != 1 || !strings.Contains("rcud", op) {
+	if len(op) != 1 || strings.IndexByte("rcud", op[0]) < 0 {
 		return fmt.Errorf("its op %q is none of r, c, u and d", op)
 	}
 	if op[0] == record.OpRead && m.Snapshot == "incremental" {

@@ -190,7 +190,7 @@ type watchedReader struct {
 
 func (w *watchedReader) Read(into []byte) (int, error) {
 	n, err := w.Reader.Read(into)
-	if err != nil && err != io.EOF { //nolint:errorlint // a reader's end is never wrapped
+	if err != nil && err != io.EOF {
 		w.err = err
 	}
 	return n, err

@@ -229,7 +229,13 @@ func TestSnapshotsThatRestartOrDrift(t *testing.T) {
 	b.load(sink.Log)
 	b.holds(log, "copy 1, copy 2, copy 3")
 
-	b.Table, b.Connector = "shop/public/counted", "db2_ibm_i"
+	b.Table, b.Key = "shop/public/bag", nil
+	b.Write("1", read(1, 1, "a"), read(1, 2, "b"))
+	b.Write("2", read(1, 1, "a").With(later), read(1, 2, "b").With(later), read(1, 2, "b").With(later))
+	b.load(sink.Mirror)
+	b.holds("SELECT id FROM mirror.bag ORDER BY 1", "1, 2, 2")
+
+	b.Table, b.Key, b.Connector = "shop/public/counted", []string{"id"}, "db2_ibm_i"
 	serial := func(n int) object { return object{"event_serial_number": n} }
 	b.Write("1", read(1, 1, "a").With(serial(1)), read(1, 2, "b").With(serial(2)))
 	b.Write("2", read(1, 3, "c").With(serial(3)), update(4, 1, "A"))

@@ -71,7 +71,7 @@ type pieces struct {
 	entry        []byte
 }
 
-// sameSnapshot is the longest pause between the rows of a snapshot whose positions drift.
+// sameSnapshot is the longest pause between the rows of a snapshot, where positions do not tell.
 const sameSnapshot = int64(time.Minute / time.Microsecond)
 
 func (ps *pieces) add(e *event, s *shape, encoded []byte, rows *spill.Tape) error {
@@ -202,7 +202,9 @@ func (ps *pieces) snapshots(shapes []*shape) (all []*snapshot, _ error) {
 		return nil, err
 	}
 	for i, p := range ps.ordered {
-		if i == 0 || !p.mayFollow(ps.ordered[i-1], shapes[p.shape]) {
+		// Without a key, only its first row and a pause give away a snapshot that has begun again.
+		if i == 0 || !p.mayFollow(ps.ordered[i-1], shapes[p.shape]) ||
+			p.beginsLike(all[len(all)-1], shapes) && p.captured-ps.ordered[i-1].last > sameSnapshot {
 			all = append(all, new(snapshot))
 		}
 		s := all[len(all)-1]
@@ -212,7 +214,7 @@ func (ps *pieces) snapshots(shapes []*shape) (all []*snapshot, _ error) {
 	}
 	for _, s := range all {
 		for i, p := range s.pieces {
-			if p.snapshot = s; i > 0 && p.varied && p.first == s.pieces[0].first && len(shapes[p.shape].Key) == 0 && !shapes[p.shape].own {
+			if p.snapshot = s; i > 0 && p.beginsLike(s, shapes) {
 				s.note = "it has no key, and two files of its last snapshot begin with the same row; if the agent began that snapshot again, rows are there twice"
 			}
 		}
@@ -229,6 +231,10 @@ func (ps *pieces) snapshots(shapes []*shape) (all []*snapshot, _ error) {
 
 func (p *piece) mayFollow(last *piece, s *shape) bool {
 	return p.slot == last.slot && (bytes.Equal(p.position, last.position) || last.mayDriftTo(p.captured, s) && (p.drifts || p.count == 1))
+}
+
+func (p *piece) beginsLike(s *snapshot, shapes []*shape) bool {
+	return p.varied && p.first == s.pieces[0].first && len(shapes[p.shape].Key) == 0 && !shapes[p.shape].own
 }
 
 func (s *snapshot) hasOnePosition() bool {

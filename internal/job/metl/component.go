@@ -30,6 +30,9 @@ func (c *converter) convert() *yaml.Node {
 func (c *converter) typeAndParameters() (string, *yaml.Node) {
 	kind := c.job.kind
 	if kind == job.Orchestration && typeWithID(kind, c.old.ImplementationID) == nil {
+		if t := cdcJob(c.old); t != nil {
+			return t.name, c.parameters(t)
+		}
 		if shared := c.matchShared(); shared != nil {
 			return runShared, c.sharedCall(shared)
 		}

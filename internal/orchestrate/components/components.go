@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/orchestrate"
+	"github.com/millrace/millrace/internal/orchestrate/components/cdc"
 	"github.com/millrace/millrace/internal/orchestrate/components/flow"
 	"github.com/millrace/millrace/internal/orchestrate/components/loading"
 	"github.com/millrace/millrace/internal/orchestrate/components/messages"
@@ -19,11 +20,12 @@ import (
 // All lists the components, in the order of the reference page.
 func All() []orchestrate.Component {
 	return slices.Concat(
-		flow.All(),
+		cdc.StandIn(flow.All()),
 		statements.All(),
 		tables.All(),
 		loading.All(),
 		queries.All(),
+		cdc.All(),
 		variables.All(),
 		scripts.All(),
 		messages.All(),

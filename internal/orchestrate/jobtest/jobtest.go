@@ -72,6 +72,7 @@ func (p *Project) UseWarehouse(open warehouse.Opener, url string) {
 	at, err := endpoint.Parse(url, p.Dir)
 	p.Must(err)
 	p.Runner.Services.Warehouse = func() (endpoint.Endpoint, error) { return at, nil }
+	p.Runner.Services.Sink = merge.Opener(open)
 	p.Runner.Warehouse = func(ctx context.Context) (warehouse.Warehouse, error) {
 		return open(ctx, at, warehouse.Options{Create: true})
 	}

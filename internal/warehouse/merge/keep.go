@@ -110,7 +110,13 @@ type ending struct {
 // supersede flags current rows as deleted, or ends their validity. It inserts
 // and deletes, since a column store may hold all of an UPDATE in memory.
 func (w *writer) supersede(ctx context.Context, l layout, e ending) error {
-	values := w.overriding("t.", l.columns, map[string]string{deleted: "TRUE", validTo: e.at, loadedAt: w.instant(w.now)})
+	ended := map[string]string{deleted: "TRUE", validTo: e.at, loadedAt: w.instant(w.now)}
+	for _, c := range l.shape.Columns {
+		if c.MarksDeleted {
+			ended[c.Target] = "TRUE"
+		}
+	}
+	values := w.overriding("t.", l.columns, ended)
 	target, where := w.table(l.relation), l.current()+" AND "+cmp.Or(e.where, "TRUE")
 	from := target + " t"
 	if e.with != "" {
