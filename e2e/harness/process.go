@@ -106,10 +106,13 @@ func (p *Process) AwaitMessage(text string) {
 	})
 }
 
-// Stop signals the program, if it still runs, and waits for its end.
+// Signal signals the program, if it still runs.
+func (p *Process) Signal(signal os.Signal) { _ = p.command.Process.Signal(signal) }
+
+// Stop is Signal and Wait.
 func (p *Process) Stop(signal os.Signal) Outcome {
 	p.t.Helper()
-	_ = p.command.Process.Signal(signal) // it may have ended by itself
+	p.Signal(signal)
 	return p.Wait()
 }
 

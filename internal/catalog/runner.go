@@ -35,6 +35,7 @@ func (c Catalog) NewRunner(env *project.Environment, host Host) *orchestrate.Run
 	return &orchestrate.Runner{
 		Catalog:  c.Components,
 		Files:    job.Folder(env.Project.Definitions),
+		Contents: env.Project.Files,
 		Syncs:    jobSyncs{c, env, host},
 		Services: c.services(env, host),
 		Owner:    merge.Owner,

@@ -81,8 +81,8 @@ type app struct {
 	secrets *secret.Store
 	console *console
 
-	projectDir, environmentName string
-	json                        bool
+	projectDir, environmentName, store string
+	json                               bool
 
 	// started is set once the command line has been accepted.
 	started bool
@@ -152,6 +152,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.projectDir, "project", "", "the project's folder `DIR` (default: the working directory)")
 	flags.StringVar(&a.environmentName, "env", "", "the environment `NAME` in millrace.yaml (default: the first)")
+	flags.StringVar(&a.store, "store", "", "the `URL` of a PostgreSQL database for the history (default: $"+storeVariable+", the last server's, or a local file)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON document")
 
 	root.AddCommand(
@@ -172,6 +173,12 @@ func (a *app) rootCommand() *cobra.Command {
 		a.compileCommand(),
 		a.sampleCommand(),
 		a.historyCommand(),
+		a.serveCommand(),
+		a.schedulesCommand(),
+		a.pauseCommand(true),
+		a.pauseCommand(false),
+		a.cancelCommand(),
+		a.logsCommand(),
 		a.importCommand(),
 		a.editCommand(),
 		a.lineageCommand(),

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/history"
-	"github.com/millrace/millrace/internal/project"
 )
 
 // widestSummary is how much of a message fits on a line of a list.
@@ -38,7 +35,7 @@ func (a *app) historyCommand() *cobra.Command {
 	var f historyFlags
 	flags := command.Flags()
 	flags.StringVar(&f.job, "job", "", "only runs of this `JOB`: its path, or its name without the extension")
-	flags.StringVar(&f.status, "status", "", "only runs with this `STATUS`: running, success, failed or cancelled")
+	flags.StringVar(&f.status, "status", "", "only runs with this `STATUS`: queued, running, success, failed, cancelled or skipped")
 	flags.StringVar(&f.since, "since", "", "only runs started at or after `TIME`: 2026-01-31, 2026-01-31T09:00:00Z, 24h, 7d")
 	flags.StringVar(&f.until, "until", "", "only runs started before `TIME`")
 	flags.IntVar(&f.limit, "limit", 20, "list at most `N`; 0 lists all")
@@ -50,7 +47,7 @@ func (a *app) historyCommand() *cobra.Command {
 }
 
 func (a *app) showHistory(ctx context.Context, f historyFlags, args []string) error {
-	p, err := project.Load(a.absolute(a.projectDir))
+	p, err := a.servedProject()
 	if err != nil {
 		return err
 	}
@@ -58,11 +55,10 @@ func (a *app) showHistory(ctx context.Context, f historyFlags, args []string) er
 	if err != nil {
 		return err
 	}
-	path := history.Path(p.Dir)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	store, err := a.pastHistory(ctx, p)
+	if errors.Is(err, errNoHistory) {
 		return a.showNoHistory(f, filter.Run)
 	}
-	store, err := history.Open(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -110,9 +106,9 @@ func (a *app) showNoHistory(f historyFlags, run int64) error {
 
 func (a *app) printRuns(runs []history.Run) error {
 	if a.json {
-		listed := make([]storedRun, len(runs))
+		listed := make([]history.RunView, len(runs))
 		for i, run := range runs {
-			listed[i] = describeRun(run)
+			listed[i] = run.View()
 		}
 		return a.printJSON(map[string]any{"runs": listed})
 	}
@@ -130,9 +126,9 @@ func (a *app) printRuns(runs []history.Run) error {
 
 func (a *app) printSlowest(steps []history.RunStep) error {
 	if a.json {
-		listed := make([]storedStep, len(steps))
+		listed := make([]history.StepView, len(steps))
 		for i, step := range steps {
-			listed[i] = describeStep(step.Run, step.Step)
+			listed[i] = step.View(step.Run)
 		}
 		return a.printJSON(map[string]any{"steps": listed})
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/project"
 )
 
-var runStatuses = []history.Status{"", history.Running, history.Success, history.Failed, history.Cancelled}
+var runStatuses = []history.Status{"", history.Queued, history.Running, history.Success, history.Failed, history.Cancelled, history.Skipped}
 
 // historyFilter reads the command line of millrace history.
 func (a *app) historyFilter(p *project.Project, f historyFlags, args []string) (filter history.Filter, err error) {
@@ -36,7 +36,7 @@ func (a *app) historyFilter(p *project.Project, f historyFlags, args []string) (
 	}
 	filter.Job, filter.Environment = a.storedJobPath(p, f.job), a.environmentName
 	if filter.Status = history.Status(strings.ToLower(f.status)); !slices.Contains(runStatuses, filter.Status) {
-		return filter, fault.Usagef("--status %q is unknown; choose from running, success, failed, cancelled", f.status)
+		return filter, fault.Usagef("--status %q is unknown; choose from queued, running, success, failed, cancelled, skipped", f.status)
 	}
 	now := time.Now()
 	if filter.Since, err = parseMoment("--since", f.since, now); err != nil {

@@ -16,10 +16,10 @@ const (
 
 func (a *app) printRunTree(run history.Run, steps []history.Step, f historyFlags) error {
 	if a.json {
-		described := describeRun(run)
-		described.Steps = make([]storedStep, len(steps))
+		described := run.View()
+		described.Steps = make([]history.StepView, len(steps))
 		for i, step := range steps {
-			described.Steps[i] = describeStep(run.ID, step)
+			described.Steps[i] = step.View(run.ID)
 		}
 		return a.printJSON(described)
 	}
@@ -48,6 +48,9 @@ func (t stepTree) heading(run history.Run) {
 	}
 	field("Job", run.Job)
 	field("Environment", run.Environment)
+	if run.Cause != history.ByCommand {
+		field("Launched by", strings.Join(strings.Fields(string(run.Cause)+" "+run.Schedule+" "+run.LaunchedBy), " "))
+	}
 	field("Status", string(run.Status))
 	field("Started", instant(run.Started))
 	field("Took", took(run.Started, run.Finished))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -71,10 +70,11 @@ func (a *app) runJob(ctx context.Context, path string, flags runFlags) (orchestr
 		return refusal(err)
 	}
 	var run *orchestrate.Run
+	var env *project.Environment
 	if flags.resume > 0 {
-		run, err = a.prepareResume(ctx, p, path, flags)
+		run, env, err = a.prepareResume(ctx, p, path, flags)
 	} else {
-		run, err = a.prepareRun(p, path, flags)
+		run, env, err = a.prepareRun(p, path, flags)
 	}
 	if err != nil {
 		return refusal(err)
@@ -83,9 +83,12 @@ func (a *app) runJob(ctx context.Context, path string, flags runFlags) (orchestr
 	if err != nil {
 		return refusal(err)
 	}
-	git := gitinfo.Read(ctx, p.Dir)
+	git := gitinfo.Info{Commit: env.Project.Commit}
+	if git.Commit == "" {
+		git = gitinfo.Read(ctx, p.Dir)
+	}
 	record.Commit, record.Dirty, record.ResumedFrom = git.Commit, git.Dirty, flags.resume
-	store, err := history.Open(ctx, history.Path(p.Dir))
+	store, err := a.openHistory(ctx, p)
 	if err != nil {
 		return refusal(err)
 	}
@@ -94,6 +97,8 @@ func (a *app) runJob(ctx context.Context, path string, flags runFlags) (orchestr
 	if err != nil {
 		return refusal(err)
 	}
+	ctx, release := journal.Heed(ctx)
+	defer release()
 	result := run.Execute(ctx, journal)
 	if result.Status == orchestrate.Failed {
 		return result, errors.New(result.Message)
@@ -115,43 +120,48 @@ func (a *app) runnerFor(p *project.Project, environment string, flags runFlags) 
 	return env, runner, nil
 }
 
-func (a *app) prepareRun(p *project.Project, path string, flags runFlags) (*orchestrate.Run, error) {
+func (a *app) prepareRun(p *project.Project, path string, flags runFlags) (*orchestrate.Run, *project.Environment, error) {
 	env, runner, err := a.runnerFor(p, a.environmentName, flags)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return a.prepareJob(env, runner, path, &flags.jobFlags)
+	run, err := a.prepareJob(env, runner, path, &flags.jobFlags)
+	return run, env, err
 }
 
 // prepareResume keeps to the job and the environment of the earlier run.
-func (a *app) prepareResume(ctx context.Context, p *project.Project, path string, flags runFlags) (*orchestrate.Run, error) {
-	if _, err := os.Stat(history.Path(p.Dir)); err != nil {
-		return nil, fault.Usagef("there is no run %d: no job has run in %s", flags.resume, p.Dir)
+func (a *app) prepareResume(ctx context.Context, p *project.Project, path string, flags runFlags) (*orchestrate.Run, *project.Environment, error) {
+	store, err := a.pastHistory(ctx, p)
+	if errors.Is(err, errNoHistory) {
+		return nil, nil, fault.Usagef("there is no run %d: no job has run in %s", flags.resume, p.Dir)
 	}
-	store, err := history.Open(ctx, history.Path(p.Dir))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = store.Close() }() // it was only read
 	last, err := store.Run(ctx, flags.resume)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	if last.Kind != history.Job || last.State == nil {
+		return nil, nil, fault.Usagef("run %d has no steps to go on from; run %s again", last.ID, last.Job)
 	}
 	if a.environmentName != "" && a.environmentName != last.Environment {
-		return nil, fault.Usagef("run %d belongs to the environment %q: leave --env out", last.ID, last.Environment)
+		return nil, nil, fault.Usagef("run %d belongs to the environment %q: leave --env out", last.ID, last.Environment)
 	}
 	env, runner, err := a.runnerFor(p, last.Environment, flags)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if path != "" && a.locate(env, path) != runner.Files.Abs(last.Job) {
-		return nil, fault.Usagef("run %d was of %s: name that job, or none", last.ID, last.Job)
+		return nil, nil, fault.Usagef("run %d was of %s: name that job, or none", last.ID, last.Job)
 	}
 	variables, err := flags.apply(runner)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return a.withWarnings(runner.Resume(ctx, store, last, variables))
+	run, err := a.withWarnings(runner.Resume(ctx, store, last, variables))
+	return run, env, err
 }
 
 func refusal(err error) (orchestrate.Result, error) {

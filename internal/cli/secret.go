@@ -166,6 +166,6 @@ func (a *app) assumeSecrets(offline bool) {
 		if _, repeated := warned.LoadOrStore(err.Nameless(), true); !err.Missing && !repeated {
 			a.console.Notice("warning: a secret " + err.Nameless())
 		}
-		return "unset-secret"
+		return secret.Placeholder(err)
 	}
 }

@@ -29,6 +29,11 @@ func (a *app) syncCommand() *cobra.Command {
 	dryRun := command.Flags().Bool("dry-run", false, "show what would be copied and created, and change nothing")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 1 && !*dryRun && *until == "" && options == (replicate.RunOptions{}) && len(choice.given()) == 0 {
+			if handed, err := a.handToServer(command.Context(), args[0]); handed {
+				return err
+			}
+		}
 		sync, err := a.loadSync(choice, args)
 		if err == nil {
 			options.Until, err = parseMoment("--until", *until, time.Now())

@@ -62,12 +62,7 @@ func (a *app) syncConfig(choice *syncChoice, args []string) (none replicate.Conf
 	if err != nil {
 		return none, err
 	}
-	var given []string
-	choice.flags.VisitAll(func(f *pflag.Flag) {
-		if f.Changed {
-			given = append(given, "--"+f.Name)
-		}
-	})
+	given := choice.given()
 	switch {
 	case len(args) == 0 && len(given) == 0:
 		return none, fault.Usagef("name a sync file, or give --from URL --to URL")
@@ -79,6 +74,15 @@ func (a *app) syncConfig(choice *syncChoice, args []string) (none replicate.Conf
 		return none, fault.Usagef("%s cannot be combined with a sync file; set it in the file", strings.Join(given, ", "))
 	}
 	return env.ReadSync(a.locate(env, args[0]))
+}
+
+func (c *syncChoice) given() (flags []string) {
+	c.flags.VisitAll(func(f *pflag.Flag) {
+		if f.Changed {
+			flags = append(flags, "--"+f.Name)
+		}
+	})
+	return flags
 }
 
 // words repeats as much of the choice as identifies the sync, without passwords.

@@ -21,13 +21,9 @@ func Checkout(dir, revision, cache string) (folder, commit string, err error) {
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return "", "", err
 	}
-	repository, err := gogit.PlainOpenWithOptions(dir, &gogit.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
+	repository, hash, err := findCommit(dir, revision)
 	if err != nil {
-		return "", "", fmt.Errorf("%s is in no Git repository that can be read (%w); run git init and commit the project", dir, err)
-	}
-	hash, err := repository.ResolveRevision(plumbing.Revision(revision))
-	if err != nil {
-		return "", "", fmt.Errorf("the repository has no branch, tag or commit %q (%w); create it, or fetch it", revision, err)
+		return "", "", err
 	}
 	folder, commit = filepath.Join(cache, hash.String()), hash.String()
 	if err := os.Chtimes(folder, time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
@@ -38,6 +34,27 @@ func Checkout(dir, revision, cache string) (folder, commit string, err error) {
 		return "", "", fmt.Errorf("%s lacks the project's folder (%w); commit it there", revision, err)
 	}
 	return folder, commit, unpack(tree, folder)
+}
+
+// Resolve gives the commit that a revision names, or "" if Checkout would fail to find it.
+func Resolve(dir, revision string) string {
+	dir, _ = filepath.EvalSymlinks(dir)
+	if _, hash, err := findCommit(dir, revision); err == nil && dir != "" {
+		return hash.String()
+	}
+	return ""
+}
+
+func findCommit(dir, revision string) (*gogit.Repository, *plumbing.Hash, error) {
+	repository, err := gogit.PlainOpenWithOptions(dir, &gogit.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s is in no Git repository that can be read (%w); run git init and commit the project", dir, err)
+	}
+	hash, err := repository.ResolveRevision(plumbing.Revision(revision))
+	if err != nil {
+		return nil, nil, fmt.Errorf("the repository has no branch, tag or commit %q (%w); create it, or fetch it", revision, err)
+	}
+	return repository, hash, nil
 }
 
 func treeOf(repository *gogit.Repository, hash plumbing.Hash, dir string) (*object.Tree, error) {

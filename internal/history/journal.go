@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/fault"
@@ -81,6 +82,27 @@ func (j *Journal) ID() int64 { return j.id }
 // Worker is the one that has the run.
 func (j *Journal) Worker() *Worker { return j.worker }
 
+// Heed gives a context that ends when someone cancels the run, or its worker loses its lease.
+func (j *Journal) Heed(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-j.worker.alive.Done():
+				cancel()
+			case <-time.After(2 * lookEvery):
+				if owned, _ := j.worker.Owned(ctx); owned[j.id] != nil { // after an error, the next look will tell
+					cancel()
+				}
+			}
+		}
+	})
+	return ctx, func() { cancel(); watcher.Wait() }
+}
+
 const (
 	intoSteps  = `INSERT INTO steps (run, number, parent, status, started, finished, row_count, reused, job, component, type, pass, message, sql_text, state) `
 	stepValues = `$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15`
@@ -115,6 +137,7 @@ func (j *Journal) persist(write func(context.Context) error) error {
 // Save stores a step, in place of any with its Number. It is safe for
 // concurrent use, and takes no context because a cancelled run is stored too.
 func (j *Journal) Save(step Step) error {
+	defer j.store.steps.raise()
 	text := j.store.DB.Text
 	err := j.persist(func(ctx context.Context) error {
 		result, err := j.store.saveStep.ExecContext(ctx, j.id, step.Number, step.Parent, string(step.Status), store.Micros(step.Started), store.Micros(step.Finished),
@@ -140,6 +163,7 @@ func (j *Journal) Describe(run Run) error {
 
 // Report stores how a sync stands.
 func (j *Journal) Report(report string, rows int64) error {
+	defer j.store.runs.raise()
 	return j.update(`report = $2, row_count = $3`, report, rows)
 }
 
@@ -161,6 +185,7 @@ func (j *Journal) Fail(message string, rows int64) error {
 }
 
 func (j *Journal) end(end ending) error {
+	defer j.store.runs.raise()
 	if j.alone {
 		defer j.worker.Leave()
 	}

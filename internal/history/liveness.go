@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	processEnded = "the process ended before this finished"
+	// ProcessEnded is the message of a run whose worker has gone.
+	ProcessEnded = "the process ended before this finished"
 	// DefaultLease is how long a worker of a shared store may go unheard.
 	DefaultLease = 20 * time.Second
 	// storeClock is PostgreSQL's, so that no two machines' clocks are compared.
@@ -166,6 +167,7 @@ func (s *Store) dropDeadWorkers(ctx context.Context) error {
 
 // abandon fails a run as of its last sign of life.
 func (s *Store) abandon(ctx context.Context, id int64) error {
+	defer s.runs.raise()
 	return s.DB.Transact(ctx, func(tx *sql.Tx) error {
 		var lastSeen int64
 		if err := tx.QueryRowContext(ctx, `
@@ -173,7 +175,7 @@ func (s *Store) abandon(ctx context.Context, id int64) error {
 			FROM runs WHERE id = $1`, id).Scan(&lastSeen); err != nil {
 			return err
 		}
-		_, err := finish(ctx, tx, id, ending{status: Failed, message: processEnded, at: lastSeen, retry: true})
+		_, err := finish(ctx, tx, id, ending{status: Failed, message: ProcessEnded, at: lastSeen, retry: true})
 		return err
 	})
 }

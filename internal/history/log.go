@@ -7,19 +7,26 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
+// The levels of a Line.
+const (
+	Info    = "info"
+	Warning = "warning"
+)
+
 // Line is something that a run has said beside its steps.
 type Line struct {
 	// ID rises from line to line.
-	ID    int64
-	At    time.Time
-	Level string // "info" or "warning"
-	Text  string
+	ID    int64     `json:"id"`
+	At    time.Time `json:"at"`
+	Level string    `json:"level"`
+	Text  string    `json:"text"`
 }
 
 // Log adds a line. Losing one fails no run.
 func (j *Journal) Log(level, text string) {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
+	defer j.store.steps.raise()
 	_, _ = store.Exec(ctx, j.store.DB.Writer, `INSERT INTO logs (run, at, level, text) VALUES ($1, $2, $3, $4)`, j.id, time.Now().UnixMicro(), level, j.store.DB.Text(text))
 }
 

@@ -63,7 +63,8 @@ func (r Request) queued() Request {
 
 // Enqueue stores a request, and reports whether its run is new. A Status that has ended stays.
 func (s *Store) Enqueue(ctx context.Context, r Request) (id int64, isNew bool, err error) {
-	r.Message = s.DB.Text(r.Message)
+	defer s.runs.raise()
+	r.Message, r.Job, r.Environment = s.DB.Text(r.Message), s.DB.Text(r.Job), s.DB.Text(r.Environment)
 	err = s.DB.Transact(ctx, func(tx *sql.Tx) (err error) {
 		if id, err = insert(ctx, tx, r.queued(), ""); err != nil || id != 0 {
 			isNew = err == nil
@@ -115,6 +116,7 @@ func (w *Worker) Claim(ctx context.Context, agent string, kinds ...Kind) (*Claim
 		} else if err != nil || len(rows) == 0 {
 			return nil, err
 		}
+		s.runs.raise()
 		c := &Claimed{Run: rows[0].Run, Journal: &Journal{store: s, id: rows[0].ID, worker: w}}
 		return c, json.Unmarshal([]byte(rows[0].variables), &c.Variables)
 	}
@@ -135,6 +137,14 @@ func (w *Worker) Owned(ctx context.Context) (map[int64]*string, error) {
 	return owned, err
 }
 
+// OpenSyncs gives the runs of syncs that are queued or running, oldest first and without Report.
+func (s *Store) OpenSyncs(ctx context.Context) ([]Run, error) {
+	const columns = `SELECT id, kind, job, environment, status, coalesce(schedule, ''), agent FROM runs WHERE kind IN ('sync', 'follow') AND `
+	return store.Collect(ctx, s.DB.Reader, func(r *Run) []any {
+		return []any{&r.ID, &r.Kind, &r.Job, &r.Environment, &r.Status, &r.Schedule, &r.Agent}
+	}, columns+`status = 'running' UNION ALL `+columns+`status = 'queued' ORDER BY 1`)
+}
+
 // Disown fails one of the worker's runs on which it is not working.
 func (w *Worker) Disown(ctx context.Context, id int64) error { return w.store.abandon(ctx, id) }
 
@@ -150,6 +160,7 @@ func (s *Store) Cancel(ctx context.Context, id int64, who string) error {
 	if err != nil {
 		return err
 	}
+	defer s.runs.raise()
 	changed, err := store.Exec(ctx, s.DB.Writer, `UPDATE runs SET cancelled_by = $2, variables = NULL,
 			message = CASE status WHEN 'queued' THEN $3 ELSE message END, finished = CASE status WHEN 'queued' THEN $4 ELSE finished END,
 			status = CASE status WHEN 'queued' THEN 'cancelled' ELSE status END

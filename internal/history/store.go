@@ -13,6 +13,8 @@ import (
 type Store struct {
 	DB       *store.DB
 	saveStep *sql.Stmt
+	// runs and steps are raised when this process has written one; lines count as steps.
+	runs, steps signal
 }
 
 // Path is where a project keeps its history.

@@ -64,6 +64,7 @@ type Firing struct {
 
 // Fire does so unless another has, or the schedule has been paused meanwhile. It gives the IDs of the new runs.
 func (s *Store) Fire(ctx context.Context, f Firing) (ids []int64, _ error) {
+	defer s.runs.raise()
 	err := s.DB.Transact(ctx, func(tx *sql.Tx) error {
 		moved, err := store.Exec(ctx, tx, `UPDATE schedules SET last_tick = $4 WHERE name = $1 AND timetable = $2 AND last_tick = $3 AND NOT paused`,
 			f.Name, f.Timetable, f.LastTick.UnixMicro(), f.Through.UnixMicro())

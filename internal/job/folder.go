@@ -35,9 +35,12 @@ func (f Folder) Name(file string) string {
 }
 
 // ReadJob reads a job file. Its error is Findings with the code Unreadable.
-func (f Folder) ReadJob(path string) (*Job, error) {
+func (f Folder) ReadJob(path string) (*Job, error) { return f.ReadJobFrom(nil, path) }
+
+// ReadJobFrom is ReadJob for files that need not be on the disk.
+func (f Folder) ReadJobFrom(files yamlfile.Files, path string) (*Job, error) {
 	name := f.Name(f.Abs(path))
-	node, err := yamlfile.Read(f.Abs(path))
+	node, err := files.Read(f.Abs(path))
 	if mistake, ok := errors.AsType[*yamlfile.Error](err); ok {
 		return nil, Findings{place{path: name, line: mistake.Line}.finding(Error, Unreadable, "%v", mistake.Err)}
 	} else if err != nil {
@@ -72,7 +75,7 @@ func (f Folder) Locate(reference string, kind Kind, callerDir string) (path stri
 	}
 	var all, namesakes []string
 	err = filepath.WalkDir(string(f), func(file string, entry fs.DirEntry, unreadable error) error {
-		if unreadable != nil || entry.Name() == ".git" && entry.IsDir() {
+		if unreadable != nil || (entry.Name() == ".git" || entry.Name() == ".millrace") && entry.IsDir() {
 			return fs.SkipDir
 		}
 		if strings.HasSuffix(file, kind.Extension()) {

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/sqltext"
 	"github.com/millrace/millrace/internal/warehouse"
+	"github.com/millrace/millrace/internal/yamlfile"
 )
 
 // The limits of a run.
@@ -35,8 +36,10 @@ type Runner struct {
 	// Redact removes secrets from a message, and Conceal tells it of one more.
 	Redact  func(text string) string
 	Conceal func(text string)
-	// StandIns has other folders to read some of the project's jobs from, by their paths.
-	StandIns map[string]job.Folder
+	// Contents gives those of the jobs' files.
+	Contents yamlfile.Files
+	// LendWarehouse, if set, has whoever else holds the warehouse's file in this process let go of it.
+	LendWarehouse func() (takeBack func())
 	// Launched says that the given variables come from someone who may run jobs but not edit them.
 	Launched bool
 	// Skip, if set, is asked of each component whether to take it as skipped.

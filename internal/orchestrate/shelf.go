@@ -48,6 +48,12 @@ type location struct {
 func (s *shelf) locate(ref reference) (location, error) {
 	return s.locations.get(ref, func() (location, error) {
 		path, moved, err := ref.folder.Locate(ref.path, ref.kind, ref.callerDir)
+		if contents := s.run.runner.Contents; err != nil && contents != nil { // which may have what the disk has lost
+			kept := ref.folder.Abs(strings.TrimSuffix(ref.path, ref.kind.Extension()) + ref.kind.Extension())
+			if _, lost := contents(kept); lost == nil {
+				return location{file: kept}, nil
+			}
+		}
 		return location{ref.folder.Abs(path), moved}, err
 	})
 }
@@ -55,11 +61,7 @@ func (s *shelf) locate(ref reference) (location, error) {
 func (s *shelf) read(path string) (*program, error) {
 	files := s.run.runner.Files
 	return s.jobs.get(files.Abs(path), func() (*program, error) {
-		from, name := files, files.Name(files.Abs(path))
-		if standIn, found := s.run.runner.StandIns[name]; found {
-			from, path = standIn, name
-		}
-		j, err := from.ReadJob(path)
+		j, err := files.ReadJobFrom(s.run.runner.Contents, path)
 		if err != nil {
 			return nil, err
 		}

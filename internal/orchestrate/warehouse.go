@@ -63,9 +63,12 @@ func (s *Step) Warehouse(ctx context.Context) (*Warehouse, error) {
 
 // ReleaseWarehouse closes the warehouse, so that another program can open its
 // file. It fails if the run is using it. A later step opens it again.
-func (s *Step) ReleaseWarehouse() error {
+func (s *Step) ReleaseWarehouse() (done func(), err error) {
 	s.release()
-	return s.run.pool.close()
+	if done, err = func() {}, s.run.pool.close(); err == nil && s.run.runner.LendWarehouse != nil {
+		done = s.run.runner.LendWarehouse()
+	}
+	return done, err
 }
 
 // InTransaction reports whether a transaction is open, or has failed and not been rolled back.

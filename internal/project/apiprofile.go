@@ -32,7 +32,7 @@ func (e *Environment) APIResource(profile, resource string, pathParams map[strin
 			"as in a sync file, with %q under its resources", name, resource)
 	}
 	var keys profileKeys
-	node, err := yamlfile.Read(path)
+	node, err := e.Project.Files.Read(path)
 	if err == nil {
 		err = yamlfile.Decode(path, node, &keys)
 	}

@@ -11,11 +11,17 @@ import (
 	"github.com/millrace/millrace/internal/yamlfile"
 )
 
-// StateFolder is where a project keeps what is not for Git.
-const StateFolder = ".millrace"
-
 // Checkouts is the folder that has the commits to which environments are pinned.
 func (p *Project) Checkouts() string { return filepath.Join(p.Dir, StateFolder, "commits") }
+
+// Pin reports whether an environment is pinned, and gives the commit that its revision now names, if there is one.
+func (p *Project) Pin(environment string) (commit string, isPinned bool) {
+	keys, _ := p.file.Environments.Get(environment)
+	if keys.Git.Value == "" {
+		return "", false
+	}
+	return gitinfo.Resolve(p.Dir, keys.Git.Value), true
+}
 
 // For gives the version of the project that an environment runs: the commit to
 // which it is pinned, or else p itself. A blank name means the first.
@@ -41,10 +47,22 @@ func (p *Project) For(environment string) (*Project, error) {
 	return pinned, nil
 }
 
-// fingerprint changes with the settings that a running sync depends on, and not with comments or schedules.
-func fingerprint(file *yaml.Node) string {
+// syncSettings are those of the project's file that a sync depends on.
+type syncSettings struct {
+	common       string
+	environments map[string]any
+}
+
+// Fingerprint changes with what an environment's syncs depend on, and not with comments, schedules or other environments.
+func (p *Project) Fingerprint(environment string) string {
+	own, _ := p.settings.environments[environment].(map[string]any)
+	sum := sha256.Sum256(fmt.Append(nil, p.settings.common, own["warehouse"], own["connections"], own["secrets"], own["cloud"], own["buckets"]))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+func settingsOf(file *yaml.Node) syncSettings {
 	var settings map[string]any
 	_ = file.Decode(&settings) // it has been decoded before
-	sum := sha256.Sum256(fmt.Append(nil, settings["connections"], settings["environments"], settings["secrets"]))
-	return fmt.Sprintf("%x", sum[:8])
+	environments, _ := settings["environments"].(map[string]any)
+	return syncSettings{common: fmt.Sprint(settings["connections"], settings["secrets"]), environments: environments}
 }

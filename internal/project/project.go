@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -31,11 +32,13 @@ type Project struct {
 	Definitions, Commit string
 	Name                string
 	Schedules           []Schedule
-	// Fingerprint changes with the connections, environments and stores of secrets.
-	Fingerprint string
+	// Retention is how long a server keeps runs, and zero for ever.
+	Retention time.Duration
+	// Files gives the contents of its YAML files.
+	Files yamlfile.Files
 
-	file    projectFile
-	standIn string
+	file     projectFile
+	settings syncSettings
 }
 
 type projectFile struct {
@@ -49,6 +52,7 @@ type projectFile struct {
 	SQLDialect   yamlfile.Text                 `yaml:"sqlDialect"`
 	Mail         mailKeys                      `yaml:"mail"`
 	Secrets      storeList                     `yaml:"secrets"`
+	Server       serverKeys                    `yaml:"server"`
 }
 
 type environmentKeys struct {
@@ -68,10 +72,10 @@ type environmentKeys struct {
 }
 
 // Load reads the project in a folder. It changes nothing there.
-func Load(dir string) (*Project, error) { return LoadWith(dir, "") }
+func Load(dir string) (*Project, error) { return LoadWith(dir, nil) }
 
-// LoadWith is Load with another file in the place of millrace.yaml, unless that is blank.
-func LoadWith(dir, standIn string) (*Project, error) {
+// LoadWith is Load for files that need not be on the disk.
+func LoadWith(dir string, files yamlfile.Files) (*Project, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -79,7 +83,7 @@ func LoadWith(dir, standIn string) (*Project, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fault.Usagef("there is no project folder %s: check the path, or make one with millrace init", dir)
 	}
-	p := &Project{Dir: dir, Definitions: dir, standIn: standIn}
+	p := &Project{Dir: dir, Definitions: dir, Files: files}
 	if err := p.read(); err != nil {
 		return nil, err
 	}
@@ -87,10 +91,17 @@ func LoadWith(dir, standIn string) (*Project, error) {
 	return p, nil
 }
 
-func (p *Project) path() string { return cmp.Or(p.standIn, filepath.Join(p.Definitions, FileName)) }
+// With gives the same project with other contents for the files that are still to be read.
+func (p *Project) With(files yamlfile.Files) *Project {
+	with := *p
+	with.Files = files
+	return &with
+}
+
+func (p *Project) path() string { return filepath.Join(p.Definitions, FileName) }
 
 func (p *Project) read() error {
-	node, err := yamlfile.Read(p.path())
+	node, err := p.Files.Read(p.path())
 	if errors.Is(err, fs.ErrNotExist) {
 		// Passing over it would send the data to the default warehouse.
 		misnamed := filepath.Join(p.Definitions, "millrace.yml")
@@ -106,7 +117,7 @@ func (p *Project) read() error {
 	if err := yamlfile.Decode(p.path(), node, &p.file); err != nil {
 		return err
 	}
-	p.Fingerprint = fingerprint(node)
+	p.settings = settingsOf(node)
 	return p.validate()
 }
 
@@ -129,7 +140,17 @@ func (p *Project) validate() error {
 			return yamlfile.Errorf(p.path(), c.Line, `write a connection as NAME: "URL", with a name of letters, digits, _ and -`)
 		}
 	}
-	return p.readSchedules()
+	return cmp.Or(p.readSchedules(), p.readServer())
+}
+
+// CheckEnvironments finds the mistakes that Load leaves until an environment is used.
+func (p *Project) CheckEnvironments() error {
+	for _, environment := range p.file.Environments {
+		if _, err := p.jobSettings(environment.Value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // EnvironmentNames has the default one first.

@@ -49,6 +49,8 @@ type Schedule struct {
 	Overlap     Overlap
 	Missed      Missed
 	Retries     int
+	// Agent names the one that runs a sync, and is blank for the server.
+	Agent string
 }
 
 type scheduleKeys struct {
@@ -64,6 +66,7 @@ type scheduleKeys struct {
 	Overlap     yamlfile.Text                   `yaml:"overlap"`
 	Missed      yamlfile.Text                   `yaml:"missed"`
 	Retries     yamlfile.Located[int]           `yaml:"retries"`
+	Agent       string                          `yaml:"agent"`
 }
 
 func (p *Project) readSchedules() error {
@@ -76,6 +79,9 @@ func (p *Project) readSchedules() error {
 			return (s.Timetable == nil || o.Timetable == nil) && o.File == s.File && o.Environment == s.Environment && o.Enabled && s.Enabled
 		}); i >= 0 {
 			return yamlfile.Errorf(p.path(), entry.Line, "schedules %q and %q both run %s, and one follows it; keep only that one", p.Schedules[i].Name, s.Name, s.File)
+		}
+		if i := slices.IndexFunc(p.Schedules, func(o Schedule) bool { return o.Agent != s.Agent && o.File == s.File && o.Environment == s.Environment }); i >= 0 {
+			return yamlfile.Errorf(p.path(), entry.Line, "schedules %q and %q run %s in different places; give them the same agent", p.Schedules[i].Name, s.Name, s.File)
 		}
 		p.Schedules = append(p.Schedules, s)
 	}
@@ -90,7 +96,7 @@ func (p *Project) readSchedule(name string, line int, keys scheduleKeys) (Schedu
 	}
 	s := Schedule{
 		Name: name, File: filepath.ToSlash(filepath.Clean(cmp.Or(keys.Job, keys.Sync))), IsSync: keys.Sync != "",
-		Environment: cmp.Or(keys.Environment.Value, environments[0]), Enabled: keys.Enabled == nil || *keys.Enabled, Retries: keys.Retries.Value,
+		Environment: cmp.Or(keys.Environment.Value, environments[0]), Enabled: keys.Enabled == nil || *keys.Enabled, Retries: keys.Retries.Value, Agent: keys.Agent,
 		Overlap: cmp.Or(choices[Overlap]{"overlap", []Overlap{SkipOverlap, QueueOverlap, AllowOverlap}}.pick(r, keys.Overlap), SkipOverlap),
 		Missed:  cmp.Or(choices[Missed]{"missed", []Missed{LatestMissed, NoneMissed, AllMissed}}.pick(r, keys.Missed), LatestMissed),
 	}
@@ -111,6 +117,8 @@ func (p *Project) readSchedule(name string, line int, keys scheduleKeys) (Schedu
 		fail(keys.TimeZone.Line, "has a timeZone, which only cron uses; write the times as cron")
 	case s.IsSync && (len(keys.Variables) > 0 || s.Overlap == AllowOverlap):
 		fail(0, "runs a sync, which has no variables and never runs beside itself")
+	case !s.IsSync && s.Agent != "":
+		fail(0, "has an agent, and agents run only syncs; leave it out")
 	case s.Retries < 0:
 		fail(keys.Retries.Line, "cannot have fewer than 0 retries")
 	case every && keys.Every.Value < time.Second:

@@ -60,7 +60,7 @@ func (e *Environment) ReadSync(path string) (replicate.Config, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(e.Project.Definitions, path)
 	}
-	node, err := yamlfile.Read(path)
+	node, err := e.Project.Files.Read(path)
 	if err != nil {
 		return replicate.Config{}, err
 	}

@@ -40,6 +40,9 @@ func NewStore(lookupEnv func(string) (string, bool)) *Store {
 	return &Store{Redactor: new(Redactor), LookupEnv: lookupEnv, ctx: context.Background()}
 }
 
+// Placeholder is an Assume for reading files, where any value will do.
+func Placeholder(*Error) string { return "unset-secret" }
+
 // Over returns a store that looks in the variables and then in these sources.
 func (s *Store) Over(sources ...*Source) *Store {
 	over := *s

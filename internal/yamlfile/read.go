@@ -45,8 +45,17 @@ func Errorf(path string, line int, format string, args ...any) error {
 // Read returns the top node of a file's one document; that of an empty file is
 // an empty mapping. Its aliases are safe to follow. Errors are *Error, and wrap
 // fs.ErrNotExist for a missing file.
-func Read(path string) (*yaml.Node, error) {
-	data, err := readAtMost(path, maxFileSize+1)
+func Read(path string) (*yaml.Node, error) { return Files(nil).Read(path) }
+
+// Files gives a file's contents from wherever they are kept. Nil means the disk.
+type Files func(path string) ([]byte, error)
+
+// Read is the package's Read.
+func (f Files) Read(path string) (*yaml.Node, error) {
+	if f == nil {
+		f = OnDisk
+	}
+	data, err := f(path)
 	var pathErr *fs.PathError
 	if errors.As(err, &pathErr) {
 		err = pathErr.Err
@@ -57,13 +66,14 @@ func Read(path string) (*yaml.Node, error) {
 	return Parse(path, data)
 }
 
-func readAtMost(path string, limit int64) ([]byte, error) {
+// OnDisk reads no more of a file than it takes to find it too large.
+func OnDisk(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, limit))
+	return io.ReadAll(io.LimitReader(file, maxFileSize+1))
 }
 
 // Parse is Read for contents already in memory. The path only names them.

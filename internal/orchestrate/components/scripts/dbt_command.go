@@ -67,9 +67,11 @@ func runDbt(ctx context.Context, s *orchestrate.Step) (string, error) {
 		in.Command.Dir = filepath.Join(clone, s.Text("gitFolderPath"))
 	}
 	if in.Warehouse.Path != "" {
-		if err := s.ReleaseWarehouse(); err != nil {
+		done, err := s.ReleaseWarehouse()
+		if err != nil {
 			return "", fmt.Errorf("dbt needs the DuckDB file to itself, but %w", err)
 		}
+		defer done()
 	}
 	return in.Run(ctx)
 }

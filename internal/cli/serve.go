@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/history"
+	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/project"
+)
+
+const adminPasswordVariable = "MILLRACE_ADMIN_PASSWORD"
+
+type serveFlags struct {
+	workers      int
+	lease, drain time.Duration
+	logFormat    string
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the project's schedules, and answer the API",
+		Example: "  millrace serve\n  millrace serve --store 'postgres://millrace:${secret.store}@db.example.com/millrace'",
+		Args:    arguments(0, 0, "no arguments"),
+	}
+	var f serveFlags
+	flags := command.Flags()
+	flags.IntVar(&f.workers, "workers", launch.DefaultWorkers, "let `N` runs go on at once, beside the syncs that are followed")
+	flags.DurationVar(&f.lease, "lease", history.DefaultLease, "with --store, the `TIME` after which other servers take over from one that is silent")
+	flags.DurationVar(&f.drain, "drain", launch.DefaultDrain, "the `TIME` that runs get to end by themselves when the server stops")
+	flags.StringVar(&f.logFormat, "log-format", "text", "the log's `FORMAT`: text, which is key=value, or json")
+	command.RunE = func(command *cobra.Command, _ []string) error { return a.serve(command.Context(), f) }
+	return command
+}
+
+func (f serveFlags) check() error {
+	switch {
+	case f.workers < 1 || f.workers > project.MaxThreads:
+		return fault.Usagef("--workers must be from 1 to %d", project.MaxThreads)
+	case f.lease < time.Second:
+		return fault.Usagef("--lease must be 1s or more")
+	case f.logFormat != "text" && f.logFormat != "json":
+		return fault.Usagef("--log-format must be text or json")
+	}
+	return nil
+}
+
+func (a *app) serve(ctx context.Context, f serveFlags) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	p, err := a.servedProject()
+	if err != nil {
+		return err
+	}
+	at, err := a.storeAt(p, a.givenStore())
+	if err != nil {
+		return err
+	}
+	runs, err := history.OpenAt(ctx, at)
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+	if err := a.noteStore(p, at); err != nil {
+		return fmt.Errorf("%w; the project's folder must be writable", err)
+	}
+	log := launch.NewLog(a.Stderr, a.json || f.logFormat == "json", a.secrets.Redact)
+	service, err := launch.New(launch.Config{
+		Dir: p.Dir, Catalog: a.catalog, History: runs, Secrets: a.secrets, Log: log,
+		Workers: f.workers, Lease: f.lease, Drain: f.drain, Look: launch.DefaultLook,
+		Environ: slices.DeleteFunc(slices.Clone(a.Environ), func(pair string) bool { // a job's scripts have no business with these
+			return strings.HasPrefix(pair, adminPasswordVariable+"=") || strings.HasPrefix(pair, storeVariable+"=")
+		}),
+	})
+	if err != nil {
+		return err
+	}
+	log.Info("serving", "project", p.Name, "schedules", len(service.Schedules()), "store", at.String(), "version", version())
+	service.Run(ctx)
+	log.Info("stopped")
+	return nil
+}

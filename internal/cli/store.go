@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/history"
+	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/project"
+	"github.com/millrace/millrace/internal/secret"
+	"github.com/millrace/millrace/internal/store"
+)
+
+const storeVariable = "MILLRACE_STORE"
+
+// storeNote is the file in which a server names its store, so that commands in its project need no flag.
+func storeNote(p *project.Project) string { return filepath.Join(p.Dir, project.StateFolder, "store") }
+
+// servedProject is the project as a server has it, so that a broken edit stops no one from looking after runs.
+func (a *app) servedProject() (*project.Project, error) {
+	p, err := project.Load(a.absolute(a.projectDir))
+	if err != nil {
+		if p = launch.LastGood(a.absolute(a.projectDir)); p == nil {
+			return nil, err
+		}
+		a.console.Notice(fmt.Sprintf("warning: %v; going by the last good version", err))
+	}
+	return p, nil
+}
+
+// givenStore is blank unless the command line or the environment names one.
+func (a *app) givenStore() string {
+	inEnvironment, _ := a.LookupEnv(storeVariable)
+	return cmp.Or(a.store, inEnvironment)
+}
+
+// storeAt resolves a store's URL or connection. A blank one is the project's own.
+func (a *app) storeAt(p *project.Project, nameOrURL string) (endpoint.Endpoint, error) {
+	if nameOrURL == "" {
+		return store.Local(p.Dir), nil
+	}
+	env, err := a.environmentOf(p, "")
+	if err != nil {
+		return endpoint.Endpoint{}, err
+	}
+	return env.Endpoint(nameOrURL, a.Dir)
+}
+
+// noteStore leaves a password out, unless it is a secret's name.
+func (a *app) noteStore(p *project.Project, at endpoint.Endpoint) error {
+	given := a.givenStore()
+	if given == "" {
+		if err := os.Remove(storeNote(p)); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	if at.Scheme == "sqlite" {
+		given = "sqlite:" + at.Path
+	}
+	return project.SaveState(storeNote(p), []byte(secret.WithoutPassword(given)))
+}
+
+var errNoHistory = errors.New("nothing has run in this project yet")
+
+// openHistory opens the project's, and makes a local one if there is none.
+func (a *app) openHistory(ctx context.Context, p *project.Project) (*history.Store, error) {
+	chosen, advice := a.givenStore(), ""
+	if noted, err := os.ReadFile(storeNote(p)); chosen == "" && err == nil {
+		chosen, advice = string(noted), fmt.Sprintf("; that is the last server's store, so give its whole URL with --store or %s, or remove %s", storeVariable, storeNote(p))
+	}
+	at, err := a.storeAt(p, chosen)
+	if err != nil {
+		return nil, fmt.Errorf("%w%s", err, advice)
+	}
+	runs, err := history.OpenAt(ctx, at)
+	if err != nil {
+		return nil, fmt.Errorf("%w%s", err, advice)
+	}
+	return runs, nil
+}
+
+// pastHistory is openHistory for reading. It gives errNoHistory, and makes none.
+func (a *app) pastHistory(ctx context.Context, p *project.Project) (*history.Store, error) {
+	_, unnoted := os.Stat(storeNote(p))
+	if _, err := os.Stat(history.Path(p.Dir)); errors.Is(err, fs.ErrNotExist) && unnoted != nil && a.givenStore() == "" {
+		return nil, errNoHistory
+	}
+	return a.openHistory(ctx, p)
+}
+
+// withHistory does some work on the runs of a project that may be served.
+func (a *app) withHistory(ctx context.Context, work func(*project.Project, *history.Store) error) error {
+	p, err := a.servedProject()
+	if err != nil {
+		return err
+	}
+	runs, err := a.openHistory(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+	return work(p, runs)
+}

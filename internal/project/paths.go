@@ -1,0 +1,63 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/fault"
+)
+
+// StateFolder is where a project keeps what is not for Git.
+const StateFolder = ".millrace"
+
+// SaveState makes or replaces a file in one step, for its owner alone.
+func SaveState(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name()) // it is gone after the rename
+	_, err = draft.Write(data)
+	if err = errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+// CheckPath refuses a path from the network that leads, by its text or by a link,
+// out of the project, into its state or into Git's. The file need not exist.
+func (p *Project) CheckPath(name string) error {
+	refusal := fault.Usagef("%q is not a path among the project's files", name)
+	if !isOpen(name) {
+		return refusal
+	}
+	root, err := filepath.EvalSymlinks(p.Definitions)
+	if err != nil {
+		return err
+	}
+	for path := filepath.Join(root, name); ; path = filepath.Dir(path) {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err == nil {
+			if within, err := filepath.Rel(root, resolved); err == nil && isOpen(within) {
+				return nil
+			}
+			return refusal
+		}
+		if _, absent := os.Lstat(path); !errors.Is(absent, fs.ErrNotExist) { // such as a link to what is yet to be made
+			return refusal
+		}
+	}
+}
+
+func isOpen(name string) bool {
+	return filepath.IsLocal(name) && !strings.ContainsRune(name, 0) && !slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(part string) bool {
+		return strings.EqualFold(part, StateFolder) || strings.EqualFold(part, ".git")
+	})
+}
