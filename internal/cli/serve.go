@@ -21,6 +21,7 @@ type serveFlags struct {
 	workers      int
 	lease, drain time.Duration
 	logFormat    string
+	http         httpFlags
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -36,6 +37,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.DurationVar(&f.lease, "lease", history.DefaultLease, "with --store, the `TIME` after which other servers take over from one that is silent")
 	flags.DurationVar(&f.drain, "drain", launch.DefaultDrain, "the `TIME` that runs get to end by themselves when the server stops")
 	flags.StringVar(&f.logFormat, "log-format", "text", "the log's `FORMAT`: text, which is key=value, or json")
+	f.http.declare(flags)
 	command.RunE = func(command *cobra.Command, _ []string) error { return a.serve(command.Context(), f) }
 	return command
 }
@@ -60,6 +62,11 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
+	web, err := a.listen(f.http)
+	if err != nil {
+		return err
+	}
+	defer web.listener.Close()
 	at, err := a.storeAt(p, a.givenStore())
 	if err != nil {
 		return err
@@ -83,8 +90,11 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	log.Info("serving", "project", p.Name, "schedules", len(service.Schedules()), "store", at.String(), "version", version())
-	service.Run(ctx)
+	if err := a.openAccounts(ctx, web, service); err != nil {
+		return err
+	}
+	log.Info("serving", "url", web.url(), "project", p.Name, "schedules", len(service.Schedules()), "store", at.String(), "version", version())
+	err = web.answerDuring(ctx, service.Run)
 	log.Info("stopped")
-	return nil
+	return err
 }

@@ -1,0 +1,155 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/account"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/history"
+	"github.com/millrace/millrace/internal/launch"
+)
+
+// statuses are tried in order, after an error's own status and before its class in package fault.
+var statuses = []struct {
+	kind   error
+	status int
+}{
+	{account.ErrDenied, http.StatusUnauthorized},
+	{account.ErrNotFound, http.StatusNotFound},
+	{launch.ErrNotFound, http.StatusNotFound},
+	{history.ErrNoRun, http.StatusNotFound},
+	{account.ErrExists, http.StatusConflict},
+	{account.ErrLastAdmin, http.StatusConflict},
+	{history.ErrEnded, http.StatusConflict},
+	{fs.ErrExist, http.StatusConflict},
+	{launch.ErrAgentAway, http.StatusServiceUnavailable},
+	{launch.ErrStopping, http.StatusServiceUnavailable},
+	{context.Canceled, http.StatusServiceUnavailable},
+	{context.DeadlineExceeded, http.StatusGatewayTimeout},
+}
+
+type statusError struct {
+	error
+	status int
+}
+
+func (e statusError) Unwrap() error { return e.error }
+
+func (e statusError) GetStatus() int { return e.status }
+
+// Errorf formats an error that is answered with a status of the handler's choice.
+func Errorf(status int, format string, args ...any) error {
+	return statusError{fmt.Errorf(format, args...), status}
+}
+
+func statusOf(err error) int {
+	if own, ok := errors.AsType[huma.StatusError](err); ok {
+		return own.GetStatus()
+	}
+	for _, known := range statuses {
+		if errors.Is(err, known.kind) {
+			return known.status
+		}
+	}
+	switch {
+	case errors.As(err, new(account.TooManyAttempts)):
+		return http.StatusTooManyRequests
+	case errors.As(err, new(*http.MaxBytesError)):
+		return http.StatusRequestEntityTooLarge
+	case fault.IsTransient(err):
+		return http.StatusServiceUnavailable
+	case fault.IsUsage(err):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+// ErrorBody gives what is sent as JSON for an error. The message is redacted.
+type ErrorBody func(status int, message string) any
+
+// SetErrorBody chooses the body of all errors under a path, those of logins and of unknown routes included.
+func (s *Server) SetErrorBody(prefix string, body ErrorBody) { s.errorBodies[prefix] = body }
+
+// Fail answers with an error. What the handler writes afterwards is dropped.
+func (s *Server) Fail(_ http.ResponseWriter, r *http.Request, err error) {
+	x, status, message := exchangeOf(r.Context()), statusOf(err), s.Redact(err.Error())
+	if status == http.StatusInternalServerError {
+		s.Log.Error("cannot answer a request", "method", r.Method, "path", r.URL.Path, "error", message)
+	}
+	if x.status != 0 {
+		return // too late
+	}
+	if x.failure = message; status >= http.StatusInternalServerError && !x.signedIn && !errors.As(err, new(statusError)) {
+		message = "the server cannot answer now; see its log" // a stranger is not told about the store
+		if status != http.StatusInternalServerError && r.Context().Err() == nil {
+			s.Log.Warn("cannot answer a request", "method", r.Method, "path", r.URL.Path, "error", x.failure)
+		}
+	}
+	header := x.Header()
+	if limit, ok := errors.AsType[account.TooManyAttempts](err); ok {
+		header.Set("Retry-After", strconv.Itoa(int(limit.Wait.Seconds())))
+	}
+	if status == http.StatusUnauthorized {
+		header.Set("WWW-Authenticate", challenge(r))
+	}
+	var body any = huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: message}
+	header.Set("Content-Type", "application/problem+json")
+	for prefix, own := range s.errorBodies {
+		if strings.HasPrefix(r.URL.Path, prefix) {
+			body = own(status, message)
+			header.Set("Content-Type", "application/json")
+		}
+	}
+	x.WriteHeader(status)
+	_ = json.NewEncoder(x).Encode(body) // the client may have gone
+	x.closed = true
+}
+
+// failValidation takes huma's own errors to Fail. It leaves out the values that huma would send back, which may be passwords.
+func (s *Server) failValidation(ctx huma.Context, _ string, body any) (any, error) {
+	model, isError := body.(*huma.ErrorModel)
+	if !isError {
+		return body, nil
+	}
+	status, message := model.Status, model.Detail
+	if status == http.StatusUnprocessableEntity {
+		status = http.StatusBadRequest
+	}
+	var faults []string
+	for _, detail := range model.Errors[:min(len(model.Errors), 10)] {
+		if detail != nil {
+			faults = append(faults, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "))
+		}
+	}
+	if len(faults) > 0 {
+		message = strings.Join(faults, "; ")
+	}
+	x := exchangeOf(ctx.Context())
+	s.Fail(x, x.request, Errorf(status, "%s", message))
+	return nil, nil
+}
+
+// noRoute tells a wrong method from a wrong path.
+func (s *Server) noRoute(x *exchange) error {
+	var allowed []string
+	probe := *x.request
+	for _, probe.Method = range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&probe); pattern != "" {
+			allowed = append(allowed, probe.Method)
+		}
+	}
+	if len(allowed) == 0 {
+		return Errorf(http.StatusNotFound, "there is no such route; %s/openapi.json lists them", V1)
+	}
+	x.Header().Set("Allow", strings.Join(allowed, ", "))
+	return Errorf(http.StatusMethodNotAllowed, "this route takes %s", strings.Join(allowed, " or "))
+}
