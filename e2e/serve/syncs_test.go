@@ -22,7 +22,7 @@ func TestCommandsWorkBesideAServerThatFollowsSyncs(t *testing.T) {
 	})
 	server := p.Serve()
 	db.Exec("INSERT INTO b VALUES (5)")
-	awaitRows(p, server.Process, "FROM public.a, public.b", "1,5")
+	awaitRows(p, server.Process, "SELECT a.id, b.id FROM public.a, public.b", "1,5")
 	other := p.AwaitRun(server.Process, is("b", "running", ""))
 
 	db.Exec("INSERT INTO a VALUES (2)")
@@ -45,7 +45,7 @@ func TestCommandsWorkBesideAServerThatFollowsSyncs(t *testing.T) {
 	db.Exec("INSERT INTO a VALUES (4)")
 	awaitRows(p, server.Process, "SELECT max(id) FROM public.a", "4")
 	p.Write("a.sync.yaml", sync("a, c"))
-	awaitRows(p, server.Process, "FROM public.c", "9")
+	awaitRows(p, server.Process, "SELECT id FROM public.c", "9")
 
 	if now := p.AwaitRun(server.Process, is("b", "running", "")); now.ID != other.ID {
 		t.Errorf("the other sync was restarted: %+v", p.Runs())
@@ -62,7 +62,7 @@ func TestAFollowedSyncThatFailsIsStartedAgain(t *testing.T) {
 		"a.sync.yaml": "{type: sync, from: data/a.csv, schema: raw}", "millrace.yaml": "schedules: {a: {sync: a.sync.yaml, follow: true}}",
 	})
 	server := p.Serve()
-	p.AwaitRun(server.Process, is("a", "failed", "a.csv"))
+	p.AwaitRun(server.Process, is("a", "failed", "no folder"))
 	p.Write("data/a.csv", "id\n7\n")
 	awaitRows(p, server.Process, "SELECT id FROM raw.a", "7")
 }

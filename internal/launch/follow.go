@@ -99,6 +99,12 @@ func (s stepAside) Error() string { return string(s) }
 // errAgentLeft ends the record of a run at an agent, which may well go on with it.
 var errAgentLeft = errors.New("the server lost touch with the agent")
 
+// IsWanted reports whether a followed sync whose context has ended is still to go on, where it can without this server.
+func IsWanted(ctx context.Context) bool {
+	cause := context.Cause(ctx)
+	return !errors.As(cause, new(stepAside)) && !errors.As(cause, new(cancelledBy))
+}
+
 // Followed gives the syncs that are to be going at an agent, or with a blank name at the servers.
 func (s *Service) Followed(ctx context.Context, agent string) ([]project.Schedule, error) {
 	stored, err := s.History.Schedules(ctx)

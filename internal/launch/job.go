@@ -58,7 +58,7 @@ func (s *Service) prepareFrom(ctx context.Context, version *project.Project, run
 	}
 	runner := s.Catalog.NewRunner(env, host)
 	runner.Launched = run.Cause == history.ByAPI || run.Cause == history.ByQueue
-	runner.LendWarehouse = s.warehouses.lend
+	runner.LendWarehouse, runner.Finished = s.warehouses.lend, func(orchestrate.StepResult) {} // the history has them
 	if run.ResumedFrom == 0 {
 		return runner.Prepare(run.Job, variables)
 	}
