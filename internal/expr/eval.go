@@ -32,28 +32,35 @@ func Names(source string) []string { return anyName.FindAllString(source, -1) }
 
 // Eval returns the value of an expression as text.
 func (s Scope) Eval(source string) (string, error) {
+	text, _, err := s.Trace(source)
+	return text, err
+}
+
+// Trace is Eval, with the worst taint of the variables that the expression names.
+func (s Scope) Trace(source string) (string, Taint, error) {
 	source = strings.TrimSpace(source)
 	if value, found := s.lookup(source); found {
 		switch {
 		case value.Type == Grid:
-			return "", fmt.Errorf("${%s} is a GRID: name a column, as in ${%[1]s.COLUMN.join(',')}, or use fromGrid", source)
+			return "", Taint{}, fmt.Errorf("${%s} is a GRID: name a column, as in ${%[1]s.COLUMN.join(',')}, or use fromGrid", source)
 		case value.Pending:
-			return "", ErrPending
+			return "", Taint{}, ErrPending
 		}
-		return value.Text, value.usable(source)
+		return value.Text, value.Taint, value.usable(source)
 	}
 	if match := bareSecret.FindStringSubmatch(source); match != nil {
-		return s.GetSecret(match[1])
+		text, err := s.GetSecret(match[1])
+		return text, Taint{}, err
 	}
 	if source == "" {
-		return "", errors.New("${} is empty: put a variable's name in it")
+		return "", Taint{}, errors.New("${} is empty: put a variable's name in it")
 	}
 	return s.interpret(asText, source)
 }
 
 // Test evaluates a condition. Text that is not empty and numbers other than zero are true.
 func (s Scope) Test(source string) (bool, error) {
-	result, err := s.interpret("Boolean", strings.TrimRight(source, "; \t\r\n"))
+	result, _, err := s.interpret("Boolean", strings.TrimRight(source, "; \t\r\n"))
 	return result == "true", err
 }
 
@@ -71,28 +78,28 @@ func (s Scope) Check(source string) error {
 type mistake struct{ error }
 
 // interpret uses a fresh interpreter, so that no expression affects another.
-func (s Scope) interpret(convert, source string) (string, error) {
+func (s Scope) interpret(convert, source string) (string, Taint, error) {
 	program, err := goja.Compile("", convert+"(("+source+"\n))", true)
 	if err != nil {
-		return "", mistake{fmt.Errorf("${%s} is not a JavaScript expression", source)}
+		return "", Taint{}, mistake{fmt.Errorf("${%s} is not a JavaScript expression", source)}
 	}
 	g := &globals{scope: s, vm: goja.New()}
 	g.vm.SetMaxCallStackSize(maxCallDepth)
 	if err := g.define(Names(source)); err != nil {
-		return "", err
+		return "", Taint{}, err
 	}
 	limit := cmp.Or(s.TimeLimit, DefaultTimeLimit)
 	result, err := runWithin(limit, g.vm, program)
 	if errors.Is(err, errTimeLimit) {
-		return "", fmt.Errorf("${%s} did not finish within %s", source, limit)
+		return "", Taint{}, fmt.Errorf("${%s} did not finish within %s", source, limit)
 	}
 	if err := g.explain(source, result, err); err != nil {
-		return "", err
+		return "", Taint{}, err
 	}
 	if g.usedSecret && s.Derived != nil && len(result.String()) >= shortestDerived {
 		s.Derived(result.String())
 	}
-	return result.String(), nil
+	return result.String(), g.taint, nil
 }
 
 // runWithin does not wait for the interpreter, which cannot be interrupted

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -17,14 +18,42 @@ type Expansion struct {
 	// Checking is set before the run, when nothing is done with the results.
 	Checking bool
 	escaped  []string
+	met      Taint
 }
 
 // Text replaces each ${...} with its value. Values are not expanded again.
-func (x *Expansion) Text(text string) (string, error) { return x.expand(text, false) }
+func (x *Expansion) Text(text string) (string, error) { return x.expand(text, writeText) }
 
 // SQL is like Text, but a value inside a string, a quoted name or a comment
 // stays inside it, unless the scope is raw.
-func (x *Expansion) SQL(text string) (string, error) { return x.expand(text, !x.Scope.Raw) }
+func (x *Expansion) SQL(text string) (string, error) { return x.expand(text, x.writeSQL) }
+
+// Place is like Text, for a path or an address that no launch may lead elsewhere.
+func (x *Expansion) Place(text string) (string, error) {
+	var blank Taint
+	place, err := x.expand(text, func(out *sqltext.Builder, source, value string, taint Taint) error {
+		if out.String() == "" && value == "" {
+			blank = blank.With(taint)
+		}
+		return cmp.Or(taint.CheckPlace(value), writeText(out, source, value, taint))
+	})
+	if blank.Level > Clean && strings.HasPrefix(place, "/") {
+		return "", blank.refuse("is blank, so that the path would start at the machine's root: give a folder")
+	}
+	return place, err
+}
+
+// Follow gives the worst taint of the values that are expanded during work.
+func (x *Expansion) Follow(work func()) (met Taint) {
+	before := x.met
+	x.met = Taint{}
+	work()
+	met, x.met = x.met, x.met.With(before)
+	return met
+}
+
+// Meet tells Follow of a value that is used without ${...}.
+func (x *Expansion) Meet(t Taint) { x.met = x.met.With(t) }
 
 // Raw reports whether values are pasted into SQL as they are.
 func (x *Expansion) Raw() bool { return x.Scope.Raw }
@@ -43,7 +72,10 @@ func (x *Expansion) Notes() []string {
 
 var endsInURL = regexp.MustCompile(`[a-zA-Z]://[^\s'"]*$`)
 
-func (x *Expansion) expand(text string, escape bool) (string, error) {
+// writer adds the value of one ${...} to a text.
+type writer func(out *sqltext.Builder, source, value string, taint Taint) error
+
+func (x *Expansion) expand(text string, write writer) (string, error) {
 	if !strings.Contains(text, "${") {
 		return text, nil
 	}
@@ -59,7 +91,7 @@ func (x *Expansion) expand(text string, escape bool) (string, error) {
 			return out.String(), pending
 		}
 		text, source = after, strings.TrimSpace(source)
-		value, err := x.Scope.Eval(source)
+		value, taint, err := x.Scope.Trace(source)
 		if errors.Is(err, ErrPending) {
 			pending = err // the rest may still hold a mistake
 			continue
@@ -69,19 +101,38 @@ func (x *Expansion) expand(text string, escape bool) (string, error) {
 		if bareSecret.MatchString(source) && endsInURL.MatchString(out.String()) {
 			value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 		}
-		if !escape {
-			out.WriteSQL(value)
-			continue
-		}
-		if v, found := x.Scope.lookup(source); found && v.Type == Number && value == "" && out.AtOperand() {
-			value = "NULL"
-		}
-		written, err := out.WriteValue(value)
-		if err != nil {
+		x.Meet(taint)
+		// After a pending value there is no telling where this one stands.
+		if err := write(&out, source, value, taint); err != nil && (pending == nil || !errors.Is(err, ErrTainted)) {
 			return "", fmt.Errorf("${%s}: %w", source, err)
 		}
-		if written != value && !slices.Contains(x.escaped, source) {
-			x.escaped = append(x.escaped, source)
+	}
+}
+
+func writeText(out *sqltext.Builder, _, value string, _ Taint) error {
+	out.WriteSQL(value)
+	return nil
+}
+
+func (x *Expansion) writeSQL(out *sqltext.Builder, source, value string, taint Taint) error {
+	if taint.Level > Clean && out.InCode() {
+		if err := taint.CheckSQL(value); err != nil {
+			return err
 		}
 	}
+	if x.Scope.Raw && (taint.Level == Clean || taint.Level == Tame && !IsNumber(value)) {
+		return writeText(out, source, value, taint)
+	}
+	if v, found := x.Scope.lookup(source); found && v.Type == Number && value == "" && out.AtOperand() {
+		value = "NULL"
+	}
+	written, err := out.WriteValue(value)
+	switch {
+	case err != nil || written == value:
+	case x.Scope.Raw: // whose author may count on the quotes, so that escaping would be silently wrong
+		err = taint.refuse("would end the quotes or the comment around it: give one without such signs, or take substitution: raw off the job")
+	case !slices.Contains(x.escaped, source):
+		x.escaped = append(x.escaped, source)
+	}
+	return err
 }

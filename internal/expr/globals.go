@@ -17,6 +17,7 @@ type globals struct {
 
 	err                 error
 	pending, usedSecret bool
+	taint               Taint
 	// rounded names a whole number that lost digits on its way in.
 	rounded string
 	// unresolved is a path under sysvar that has not led to a value.
@@ -48,7 +49,7 @@ func (g *globals) define(names []string) error {
 }
 
 func (g *globals) script(name string, v Value) goja.Value {
-	g.pending, g.err = g.pending || v.Pending, cmp.Or(g.err, v.usable(name))
+	g.pending, g.err, g.taint = g.pending || v.Pending, cmp.Or(g.err, v.usable(name)), g.taint.With(v.Taint)
 	switch v.Type {
 	case Number:
 		number, err := strconv.ParseFloat(v.Text, 64)

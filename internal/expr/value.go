@@ -35,7 +35,8 @@ type Value struct {
 	// Pending marks, while a job is checked, a value that only the run will know.
 	Pending bool `json:"-"`
 	// Lost marks, in a resumed run, a value that the history did not keep.
-	Lost bool `json:"lost,omitempty"`
+	Lost  bool  `json:"lost,omitempty"`
+	Taint Taint `json:"taint,omitzero"`
 }
 
 // Column is a column of a grid.

@@ -41,6 +41,8 @@ type binder struct {
 	inputs []string
 	// literal is set for cells that come from a grid: values are not expanded again.
 	literal bool
+	// gridTaint is that grid's.
+	gridTaint expr.Taint
 	// expansions counts the texts with an expression, and pendings those that
 	// used a value which only the run will know.
 	expansions, pendings int
@@ -69,7 +71,9 @@ func (b *binder) bind(at place, fields []Field, given yamlfile.Map[yaml.Node]) P
 		if f.Type == Children {
 			f.Type, f.Cells, fieldAt.field = Rows, fields, at.field
 		}
-		v := b.value(fieldAt, f, node)
+		var v value
+		taint := b.expansion.Follow(func() { v = b.value(fieldAt, f, node) })
+		v.taint = taint.With(b.gridTaint)
 		v.pending, v.varies = b.pendings > pendings, b.expansions > expansions || v.fromGrid
 		v.assigns = f.Assigns || v.fromGrid && slices.ContainsFunc(f.Cells, func(cell Field) bool { return cell.Assigns })
 		if f.Required && v.isEmpty() && len(b.findings) == findings {
@@ -120,7 +124,11 @@ func (b *binder) isDefault(at place, f Field, node yaml.Node) bool {
 }
 
 func (b *binder) scalar(at place, f Field, node yaml.Node) string {
-	text := cmp.Or(b.plain(at, node), f.Default)
+	with := b.expansion.Text
+	if f.Locates {
+		with = b.expansion.Place
+	}
+	text := cmp.Or(b.plainWith(at, node, with), f.Default)
 	// Typed without quotes, the choice Null is no value to YAML.
 	if isNull(node) && node.Value != "" && slices.ContainsFunc(f.Choices, func(c Choice) bool { return strings.EqualFold(c[0], node.Value) }) {
 		text = node.Value
@@ -201,11 +209,15 @@ var bracketed = []string{"environment default", "latest", "custom"}
 
 // plain expands text that is not SQL.
 func (b *binder) plain(at place, node yaml.Node) string {
+	return b.plainWith(at, node, b.expansion.Text)
+}
+
+func (b *binder) plainWith(at place, node yaml.Node, with func(string) (string, error)) string {
 	// Typed without quotes, [Environment Default] is a list to YAML.
 	if node.Kind == yaml.SequenceNode && len(node.Content) == 1 && slices.Contains(bracketed, strings.ToLower(node.Content[0].Value)) {
 		node = yaml.Node{Kind: yaml.ScalarNode, Value: "[" + node.Content[0].Value + "]"}
 	}
-	text := b.expand(at, b.text(at, node), b.expansion.Text)
+	text := b.expand(at, b.text(at, node), with)
 	if isEnvironmentDefault(text) {
 		return ""
 	}
@@ -215,13 +227,18 @@ func (b *binder) plain(at place, node yaml.Node) string {
 func isEnvironmentDefault(text string) bool { return strings.EqualFold(text, EnvironmentDefault) }
 
 func (b *binder) sql(at place, fieldType FieldType, written string) (text string, isSQL bool) {
+	taint := b.gridTaint
 	if fieldType == Operand && (b.literal || !b.expansion.Lexicon().IsExpression(written)) {
 		// Only the job's author makes an operand SQL, never a variable's value.
-		if text = b.expand(at, written, b.expansion.Text); !b.expansion.Raw() || !b.expansion.Lexicon().IsExpression(text) {
+		taint = taint.With(b.expansion.Follow(func() { text = b.expand(at, written, b.expansion.Text) }))
+		if !b.expansion.Raw() || !b.expansion.Lexicon().IsExpression(text) {
 			return text, false
 		}
 	} else {
 		text = b.expand(at, written, b.expansion.SQL)
+	}
+	if err := taint.CheckSQL(text); err != nil {
+		b.errorf(at, LaunchValue, "%v", err)
 	}
 	if fieldType == SQL {
 		return text, true
@@ -245,6 +262,8 @@ func (b *binder) expand(at place, text string, with func(string) (string, error)
 		return expanded
 	case errors.Is(err, expr.ErrPending):
 		b.pendings++
+	case errors.Is(err, expr.ErrTainted):
+		b.errorf(at, LaunchValue, "%v", err)
 	default:
 		b.errorf(at, InvalidExpression, "%v", err)
 	}

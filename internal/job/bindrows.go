@@ -12,9 +12,9 @@ import (
 // collection binds a List, Rows or Matrix, written out or taken from a grid.
 func (b *binder) collection(v *value, f Field, node yaml.Node) {
 	if node.Kind == yaml.MappingNode && isSet(node) && node.Content[0].Value == "fromGrid" {
-		node, v.fromGrid = b.gridRows(v.at, *node.Content[1], f.Type == List), true
-		defer func(was bool) { b.literal = was }(b.literal)
-		b.literal = true
+		defer func(was bool, taint expr.Taint) { b.literal, b.gridTaint = was, taint }(b.literal, b.gridTaint)
+		b.gridTaint = b.expansion.Follow(func() { node = b.gridRows(v.at, *node.Content[1], f.Type == List) })
+		b.literal, v.fromGrid = true, true
 	}
 	switch f.Type {
 	case List:
@@ -53,6 +53,7 @@ func (b *binder) gridRows(at place, node yaml.Node, flat bool) yaml.Node {
 	if err != nil {
 		b.errorf(at, InvalidExpression, "%v", err)
 	}
+	b.expansion.Meet(grid.Taint)
 	_, columnsNode := field(at, keys, "columns")
 	columns := b.chosenColumns(at, grid, columnsNode)
 	if grid.Pending {

@@ -29,6 +29,7 @@ const (
 	MissingValue         Code = "missing-value"
 	InvalidValue         Code = "invalid-value"
 	InvalidExpression    Code = "invalid-expression"
+	LaunchValue          Code = "launch-value"
 	DanglingLink         Code = "dangling-link"
 	InvalidLinks         Code = "invalid-links"
 	Cycle                Code = "cycle"

@@ -35,7 +35,11 @@ type value struct {
 	nulls      [][]string
 	// pending is explained at Pending. varies marks any use of a variable.
 	pending, varies, assigns bool
+	taint                    expr.Taint
 }
+
+// Taint is the worst of the values that went into a field.
+func (p Params) Taint(key string) expr.Taint { return p.values[key].taint }
 
 func (v value) isEmpty() bool {
 	return v.text == "" && len(v.list)+len(v.rows)+len(v.matrix) == 0 && !v.pending && !v.fromGrid

@@ -56,6 +56,8 @@ type Field struct {
 	Help    string
 	// Assigns says that the step sets the variables that the field names.
 	Assigns bool
+	// Locates marks a Text field that is a path or an address, which a launch's value must not lead elsewhere.
+	Locates bool
 	// Required refuses a field that is not set and has no Default.
 	Required bool
 	Default  string

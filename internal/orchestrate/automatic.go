@@ -77,6 +77,9 @@ func (v view) automatic(name string) (expr.Value, bool) {
 	}
 	value := a.get(v)
 	value.Pending = a.varies && v.pending != nil
+	if a.varies && value.Type == expr.Text { // a message may quote anything
+		value = value.Tainted(v.run.launch.outside())
+	}
 	return value, true
 }
 

@@ -164,7 +164,7 @@ func (s *Step) arguments(target callee) (expr.Values, error) {
 			mistakes = append(mistakes, row.Errorf("variable", "%v", err))
 		}
 		value.Pending = row.Pending()
-		given[name] = value
+		given[name] = value.Tainted(row.Taint("value").With(row.Taint("gridValues")))
 	}
 	for _, row := range s.Rows("setScalarVariables") {
 		pass(row, func(v job.Variable) (expr.Value, error) { return scalarFor(v, row.Text("value")) })

@@ -38,7 +38,7 @@ type checker struct {
 // Validate returns all that is wrong with a job and those that it calls,
 // whatever values its variables are given.
 func (r *Runner) Validate(path string) job.Findings {
-	run, err := r.newRun(path, nil)
+	run, err := r.newRun(path, nil, launch{})
 	if findings, ok := errors.AsType[job.Findings](err); ok {
 		return findings
 	} else if err != nil {
@@ -75,9 +75,6 @@ func (c *checker) checkJob(f *frame) {
 			}
 		}
 	}
-	if f.Kind == job.Transformation {
-		return
-	}
 	b := f.begin()
 	scope := c.run.scope(view{run: c.run, branch: b, pending: func(name string, own bool) bool {
 		if own {
@@ -86,6 +83,10 @@ func (c *checker) checkJob(f *frame) {
 		c.mentioned[name] = true
 		return c.assigned[name] || c.assigned[""]
 	}})
+	if f.Kind == job.Transformation {
+		c.checkLaunchValues(f, scope)
+		return
+	}
 	sure := f.reach(f.entries, func(on job.Trigger) bool { return on == job.Success || on == job.Unconditional })
 	for _, component := range f.Flow() {
 		s := c.run.blankStep(b, component, position{})

@@ -20,7 +20,7 @@ import (
 // Open is Prepare for a transformation that will only be looked at. It may have
 // mistakes: they count where a component that is asked about depends on them.
 func (r *Runner) Open(path string, variables map[string]string) (*Run, error) {
-	run, err := r.newRun(path, variables)
+	run, err := r.newRun(path, variables, launch{}.with(variables, r.Launched))
 	if err != nil {
 		return nil, fault.Usagef("%w", err)
 	}

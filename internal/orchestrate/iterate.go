@@ -17,6 +17,10 @@ import (
 type Passes struct {
 	Variables []string
 	Rows      [][]string
+	// Written says that the rows come of the job's text and variables alone.
+	Written bool
+
+	taint expr.Taint
 }
 
 // Iteration says how a step runs the component that it wraps.
@@ -89,11 +93,11 @@ func (s *Step) Iterate(ctx context.Context, how Iteration) (Outcome, error) {
 
 func (s *Step) planPasses(ctx context.Context, how Iteration) (passes Passes, err error) {
 	if past := s.pastPlan(); past != nil && !past.Passes.Lost {
-		passes = Passes{past.Passes.ColumnNames(), past.Passes.Rows}
+		passes = Passes{Variables: past.Passes.ColumnNames(), Rows: past.Passes.Rows, taint: past.Passes.Taint}
 	} else if passes, err = s.listPasses(ctx, how); err != nil {
 		return passes, err
 	}
-	grid := expr.Value{Type: expr.Grid, Rows: passes.Rows}
+	grid := expr.Value{Type: expr.Grid, Rows: passes.Rows, Taint: passes.taint}
 	for _, name := range passes.Variables {
 		if how.Concurrent && s.IsShared(name) {
 			return passes, s.Errorf("concurrency", "concurrent passes would overwrite each other's %q: declare it in the job with scope COPIED", name)
@@ -112,6 +116,7 @@ func (s *Step) listPasses(ctx context.Context, how Iteration) (Passes, error) {
 	defer release()
 	defer s.release()
 	passes, err := how.Passes(ctx)
+	passes.taint = s.taint(passes.Written)
 	if len(passes.Rows) > MaxPasses {
 		return passes, ErrTooManyPasses
 	}
@@ -213,7 +218,7 @@ func (it *iteration) next() (i int, at position, more bool) {
 
 func (it *iteration) run(ctx context.Context, b *branch, i int, at position) (rows int64, err error) {
 	for c, name := range it.passes.Variables {
-		if err := it.step.setOn(b, name, it.passes.Rows[i][c]); err != nil {
+		if err := it.step.setOn(b, name, it.passes.Rows[i][c], it.passes.taint); err != nil {
 			return 0, fmt.Errorf("pass %d: %w", i+1, err)
 		}
 	}

@@ -46,7 +46,7 @@ func (s *Step) publishResults(failed error) {
 		s.results = expr.Values{}
 	}
 	for name, value := range results {
-		s.results[job.ResultPrefix+name] = value
+		s.results[job.ResultPrefix+name] = value.Tainted(s.run.launch.outside())
 	}
 }
 
@@ -57,11 +57,7 @@ func (s *Step) assignResults(lenient bool) error {
 		return mistakes
 	}
 	for _, row := range params.Rows("updateScalarVariables") {
-		text, err := s.Expansion.Text(row.Text("value"))
-		if err == nil {
-			err = s.Set(row.Text("variable"), text)
-		}
-		if err != nil && !lenient {
+		if err := s.SetFrom(row); err != nil && !lenient {
 			return err
 		}
 	}
@@ -89,5 +85,5 @@ func (s *Step) takeGrid(name, reference string) error {
 	if grid.Type != expr.Grid {
 		return fmt.Errorf("%s is a %s variable, not a GRID", reference, grid.Type)
 	}
-	return s.SetGrid(name, grid.Rows)
+	return s.setGrid(name, grid.Rows, grid.Taint)
 }

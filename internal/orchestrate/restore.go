@@ -94,6 +94,7 @@ func (run *Run) restore(b *branch, a *assignment, wanted func(home) bool) (h hom
 	}
 	if a.restored = true; a.Appended {
 		value.Rows, value.Lost = slices.Concat(now.value.Rows, value.Rows), value.Lost || now.value.Lost
+		value.Taint = value.Taint.With(now.value.Taint)
 	}
 	h.store(*a, value)
 	return h, true

@@ -34,7 +34,7 @@ type Past interface {
 
 // Record describes the prepared run for the history.
 func (run *Run) Record() (history.Run, error) {
-	started := runState{Given: expr.Values{}, Raw: run.runner.Environment.Raw}
+	started := runState{Given: expr.Values{}, Raw: run.runner.Environment.Raw, Launch: run.launch}
 	for name, text := range run.given {
 		started.Given[name] = run.vault.conceal(expr.Value{Text: text})
 	}
@@ -66,7 +66,7 @@ func (r *Runner) Resume(ctx context.Context, store Past, last history.Run, varia
 		}
 		given[name] = variables[name]
 	}
-	run, err := r.Prepare(last.Job, given)
+	run, err := r.prepare(last.Job, given, started.Launch.with(variables, r.Launched))
 	if err != nil {
 		return nil, err
 	}

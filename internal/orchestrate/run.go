@@ -24,6 +24,7 @@ type Run struct {
 	runner *Runner
 	root   *frame
 	given  map[string]string
+	launch launch
 	// declared are the environment's variables, and those given that nobody declares.
 	declared []job.Variable
 	shelf    shelf
@@ -54,7 +55,11 @@ var errCancelled = errors.New("the run was cancelled")
 // Prepare checks a job and all that it can reach, without the warehouse. Its
 // errors are usage errors, and wrap job.Findings if the files are at fault.
 func (r *Runner) Prepare(path string, variables map[string]string) (*Run, error) {
-	run, err := r.newRun(path, variables)
+	return r.prepare(path, variables, launch{}.with(variables, r.Launched))
+}
+
+func (r *Runner) prepare(path string, variables map[string]string, launched launch) (*Run, error) {
+	run, err := r.newRun(path, variables, launched)
 	if err != nil {
 		return nil, fault.Usagef("%w", err)
 	}
@@ -66,8 +71,8 @@ func (r *Runner) Prepare(path string, variables map[string]string) (*Run, error)
 	return run, c.checkGiven()
 }
 
-func (r *Runner) newRun(path string, given map[string]string) (*Run, error) {
-	run := &Run{runner: r, given: given, declared: slices.Clone(r.Environment.Variables), shared: cells{}, steps: []StepResult{}}
+func (r *Runner) newRun(path string, given map[string]string, launched launch) (*Run, error) {
+	run := &Run{runner: r, given: given, launch: launched, declared: slices.Clone(r.Environment.Variables), shared: cells{}, steps: []StepResult{}}
 	run.shelf = shelf{run: run, specs: r.Catalog.Specs()}
 	run.vault = vault{runner: r, values: map[string]string{}}
 	run.pool = pool{open: r.Warehouse, schema: r.Environment.Schema}
@@ -81,17 +86,17 @@ func (r *Runner) newRun(path string, given map[string]string) (*Run, error) {
 		_, inJob := root.Variable(name)
 		i := slices.IndexFunc(run.declared, func(v job.Variable) bool { return v.Name == name })
 		switch {
-		case r.Launched && i >= 0 && run.declared[i].Private:
+		case launched.gave(name) && i >= 0 && run.declared[i].Private:
 			err = fmt.Errorf("variable %q of the environment is private, so a launch cannot set it", name)
-		case r.Launched && i < 0 && !inJob:
+		case launched.gave(name) && i < 0 && !inJob:
 			_, err = root.accept(name, nil) // which refuses it
 		case i >= 0:
-			run.declared[i].Default, err = parseGiven(run.declared[i], given[name])
+			run.declared[i].Default, err = run.launch.parse(run.declared[i], given[name])
 		case !inJob:
 			run.declared = append(run.declared, job.Variable{Name: name, Shared: true, Default: expr.Value{Text: given[name]}})
 		}
 		if inJob && err == nil {
-			own[name], err = root.accept(name, func(v job.Variable) (expr.Value, error) { return parseGiven(v, given[name]) })
+			own[name], err = root.accept(name, func(v job.Variable) (expr.Value, error) { return run.launch.parse(v, given[name]) })
 		}
 		if err != nil {
 			return nil, err

@@ -16,8 +16,9 @@ import (
 
 // runState is what a run was started with.
 type runState struct {
-	Given expr.Values `json:"given,omitempty"`
-	Raw   bool        `json:"raw,omitempty"`
+	Given  expr.Values `json:"given,omitempty"`
+	Raw    bool        `json:"raw,omitempty"`
+	Launch launch      `json:"launch,omitzero"`
 }
 
 // state is what a resumed run needs in order to take a step over, or go on inside it.
@@ -82,6 +83,7 @@ func (st *state) note(a assignment) {
 	}
 	earlier := &st.Assignments[i]
 	if a.Appended {
+		earlier.Value.Taint = earlier.Value.Taint.With(a.Value.Taint)
 		earlier.Value.Rows, earlier.Time = append(earlier.Value.Rows, a.Value.Rows...), max(earlier.Time, a.Time)
 		return
 	}

@@ -45,6 +45,8 @@ type Step struct {
 	failure *failure
 	// results are the variables that only the step's post-processing sees.
 	results expr.Values
+	// read is the worst taint of the variables that the step has looked at. The run's mutex guards it.
+	read expr.Taint
 }
 
 // position is a step's place in the tree of the run.

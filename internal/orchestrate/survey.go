@@ -60,7 +60,7 @@ type SurveyedTransformation struct {
 
 // Survey surveys a job, and completes the survey's Resolver before the first visit.
 func (r *Runner) Survey(ctx context.Context, path string, variables map[string]string, s *Survey) error {
-	run, err := r.newRun(path, variables)
+	run, err := r.newRun(path, variables, launch{}.with(variables, r.Launched))
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,9 @@ func (v view) Lookup(name string) (expr.Value, bool) {
 	v.run.mu.Lock()
 	h, found := v.find(name)
 	value := h.cells[name].value
+	if v.step != nil {
+		v.step.read = v.step.read.With(value.Taint)
+	}
 	v.run.mu.Unlock()
 	if found {
 		value.Pending = value.Pending || v.pending != nil && v.pending(name, h.own)
@@ -103,20 +106,36 @@ func (s *Step) IsShared(name string) bool {
 }
 
 // Set assigns a scalar variable.
-func (s *Step) Set(name, text string) error { return s.setOn(s.branch, name, text) }
+func (s *Step) Set(name, text string) error {
+	return s.setOn(s.branch, name, text, s.taint(s.kind.Instant))
+}
 
-func (s *Step) setOn(b *branch, name, text string) error {
-	return s.assign(b, name, func(old expr.Value) (expr.Value, error) { return old.Type.Parse(text) })
+// SetFrom expands a row's value, and assigns it to the row's variable.
+func (s *Step) SetFrom(row job.Params) (err error) {
+	var text string
+	taint := s.Expansion.Follow(func() { text, err = s.Expansion.Text(row.Text("value")) })
+	if err != nil {
+		return err
+	}
+	return s.setOn(s.branch, row.Text("variable"), text, taint.With(row.Taint("value")))
+}
+
+func (s *Step) setOn(b *branch, name, text string, taint expr.Taint) error {
+	return s.assign(b, name, taint, func(old expr.Value) (expr.Value, error) { return old.Type.Parse(text) })
 }
 
 // SetGrid replaces the rows of a grid variable.
 func (s *Step) SetGrid(name string, rows [][]string) error {
-	return s.assign(s.branch, name, func(old expr.Value) (expr.Value, error) { return old.WithRows(rows) })
+	return s.setGrid(name, rows, s.taint(s.kind.Instant))
+}
+
+func (s *Step) setGrid(name string, rows [][]string, taint expr.Taint) error {
+	return s.assign(s.branch, name, taint, func(old expr.Value) (expr.Value, error) { return old.WithRows(rows) })
 }
 
 // assign also notes the change in the step and in those around it, so that a
 // resumed run can take over any of them as a whole.
-func (s *Step) assign(b *branch, name string, change func(old expr.Value) (expr.Value, error)) error {
+func (s *Step) assign(b *branch, name string, taint expr.Taint, change func(old expr.Value) (expr.Value, error)) error {
 	run := s.run
 	run.mu.Lock()
 	h, found := view{run: run, branch: b}.find(name)
@@ -133,6 +152,7 @@ func (s *Step) assign(b *branch, name string, change func(old expr.Value) (expr.
 	if err != nil {
 		return fmt.Errorf("variable %q %w", name, err)
 	}
+	value = value.Tainted(taint)
 	run.clock++
 	a := assignment{Name: name, Own: h.own, Value: value, Time: run.clock}
 	if kept := len(old.value.Rows); kept > 0 && kept <= len(value.Rows) && slices.EqualFunc(old.value.Rows, value.Rows[:kept], slices.Equal) {

@@ -15,7 +15,7 @@ var tableInput = transform.Component{
 			"into a temporary table that lasts for the transformation.",
 		Fields: append([]job.Field{{Key: tableField.Key, Aliases: tableField.Aliases, Help: tableField.Help}}, placeFields(
 			job.Field{Key: "columnNames", Type: job.List, Help: "The columns to read. Left out, all of them."},
-			job.Field{Key: "connection", Help: "A connection's name, or a URL."},
+			job.Field{Key: "connection", Locates: true, Help: "A connection's name, or a URL."},
 			job.Field{Key: "query", Aliases: []string{"sqlQuery"}, Type: job.Script, Help: "In place of the connection's table, a query in its own dialect."},
 			job.Field{Key: "offsetType", Type: job.Unsupported, Default: "None", Help: "There is no time travel."},
 			job.Field{Key: "timeOffset", Type: job.Unsupported, Default: "0", Help: "There is no time travel."},

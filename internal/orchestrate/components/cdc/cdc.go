@@ -66,7 +66,7 @@ var yesOrNo = []job.Choice{{yes, "Yes", "True", "T", "1"}, {"N", "No", "False", 
 
 var (
 	placeFields = []job.Field{
-		{Key: urlKey, Required: true, Help: "The folder of the change files: a bucket's URL, or a path from the project's folder."},
+		{Key: urlKey, Locates: true, Required: true, Help: "The folder of the change files: a bucket's URL, or a path from the project's folder."},
 		{Key: "target_database", Help: "Left out or `[Environment Default]`, the warehouse's own. No other can be loaded."},
 		{Key: "target_schema", Help: "Left out or `[Environment Default]`, the warehouse's default schema."},
 		{Key: "overwrite", Default: "N", Choices: yesOrNo,

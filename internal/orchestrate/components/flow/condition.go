@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/millrace/millrace/internal/expr"
 	"github.com/millrace/millrace/internal/job"
@@ -118,11 +119,8 @@ func order(a, b expr.Value) int {
 
 // pasteIntoScript expands ${...} in JavaScript. A value stays text: inside a
 // string it is escaped, and outside one it becomes a string unless it is a
-// number or a truth value.
+// number or a truth value. With raw substitution that holds only for a launch's values.
 func pasteIntoScript(x *expr.Expansion, script string) (string, error) {
-	if x.Raw() {
-		return x.Text(script)
-	}
 	var out strings.Builder
 	var quote byte
 	for {
@@ -141,12 +139,16 @@ func pasteIntoScript(x *expr.Expansion, script string) (string, error) {
 				quote = c
 			}
 		}
-		value, err := x.Scope.Eval(source)
+		value, taint, err := x.Scope.Trace(source)
 		if err != nil {
 			return "", err
 		}
 		literal, _ := json.Marshal(value) // a string always encodes
 		switch {
+		case !taint.FitsCode(value):
+			out.WriteString(spelledOut(value, quote == 0))
+		case x.Raw():
+			out.WriteString(value)
 		case quote != 0:
 			out.WriteString(stringEscaper.Replace(string(literal[1 : len(literal)-1])))
 		case expr.IsNumber(value) || value == "true" || value == "false":
@@ -156,6 +158,19 @@ func pasteIntoScript(x *expr.Expansion, script string) (string, error) {
 		}
 		script = after
 	}
+}
+
+// spelledOut writes each character as an escape, so that it is no code even where
+// a comment or a regular expression has misled the count of quotes.
+func spelledOut(text string, quoted bool) string {
+	var out strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		fmt.Fprintf(&out, `\u%04x`, unit)
+	}
+	if quoted {
+		return `"` + out.String() + `"`
+	}
+	return out.String()
 }
 
 var stringEscaper = strings.NewReplacer(`'`, `\'`, "`", "\\`", `$`, `\$`)

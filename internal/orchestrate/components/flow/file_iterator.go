@@ -34,7 +34,7 @@ var fileIteratorSpec = job.Spec{
 			{"Local", "File"}, {"S3", "Amazon S3"}, {"Google Cloud Storage", "Cloud Storage", "GCS"}, {"Azure Blob Storage", "Azure"}, {"SFTP"},
 		}},
 		// The vendor numbers the keys that it has derived from one label.
-		{Key: "inputDataUrl", Aliases: []string{"inputDataUrl1", "inputDataUrl2"}, Required: true, Help: "The folder's path or URL; with SFTP, also a connection's name."},
+		{Key: "inputDataUrl", Locates: true, Aliases: []string{"inputDataUrl1", "inputDataUrl2"}, Required: true, Help: "The folder's path or URL; with SFTP, also a connection's name."},
 		{Key: "recursive", Aliases: []string{"inputDataUrl3"}, Type: job.Flag, Help: "Looks in subfolders too."},
 		{Key: "maxRecursionDepth", Type: job.Integer, Requires: "recursive", Help: "How many levels of subfolders. Left out, all."},
 		{Key: "ignoreHidden", Type: job.Flag, Default: "Yes", Help: "Leaves out files and subfolders whose names start with a dot."},

@@ -15,7 +15,7 @@ var fixedIterator = iterator(job.Spec{
 		{Key: "iterationValues", Aliases: []string{"values"}, Type: job.Matrix, Help: "A row for each pass, with a cell for each variable."},
 	},
 }, func(_ context.Context, s *orchestrate.Step) (orchestrate.Passes, error) {
-	passes := orchestrate.Passes{Variables: s.List("variablesToIterate")}
+	passes := orchestrate.Passes{Variables: s.List("variablesToIterate"), Written: true}
 	width := len(passes.Variables)
 	for i, written := range s.Matrix("iterationValues") {
 		if len(written) > width && strings.Join(written[width:], "") != "" {

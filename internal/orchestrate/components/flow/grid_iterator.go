@@ -18,5 +18,7 @@ var gridIterator = iterator(job.Spec{
 	if err != nil {
 		return orchestrate.Passes{}, err
 	}
-	return mapped(s.Rows("gridIteratorVariableMapping"), grid.Column, len(grid.Rows), func(r, c int) string { return grid.Rows[r][c] })
+	passes, err := mapped(s.Rows("gridIteratorVariableMapping"), grid.Column, len(grid.Rows), func(r, c int) string { return grid.Rows[r][c] })
+	passes.Written = true
+	return passes, err
 })

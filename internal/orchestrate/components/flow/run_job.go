@@ -18,7 +18,7 @@ func runJob(kind job.Kind, title string) orchestrate.Component {
 		Type: "run-" + string(kind), Title: title,
 		Help: "Runs another job and waits for it. If that job fails, so does this step.",
 		Fields: []job.Field{
-			{Key: string(kind) + "Job", Required: true, Help: "The job's path from the project's folder, with or without `" + kind.Extension() + "`."},
+			{Key: string(kind) + "Job", Locates: true, Required: true, Help: "The job's path from the project's folder, with or without `" + kind.Extension() + "`."},
 			{Key: string(kind) + "PipelineLink", Type: job.Ignored, Help: "The vendor's copy of the path."},
 		},
 	})
@@ -29,7 +29,7 @@ var runShared = func() orchestrate.Component {
 		Type: "run-shared-pipeline", Aliases: []string{"run-shared-job"}, Title: "Run Shared Job",
 		Help: "Runs a job that this project or a library publishes, and waits for it.",
 		Fields: []job.Field{
-			{Key: "pipelineName", Required: true, Help: "`LIBRARY#ID`, or `ID` for one of this project."},
+			{Key: "pipelineName", Locates: true, Required: true, Help: "`LIBRARY#ID`, or `ID` for one of this project."},
 			{Key: "version", Default: latest, Help: "A folder holds one version, so any other than `" + latest + "` gives a warning."},
 		},
 	})

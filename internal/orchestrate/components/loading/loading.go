@@ -27,9 +27,10 @@ const custom = "[Custom]"
 
 // placeFields say where the files are. The first is the key of their URL.
 func placeFields(url job.Field) []job.Field {
+	url.Locates = true
 	return []job.Field{
 		url,
-		{Key: "stage", Help: "Unless `[Custom]`, a name from the environment's `buckets`, in place of the URL."},
+		{Key: "stage", Locates: true, Help: "Unless `[Custom]`, a name from the environment's `buckets`, in place of the URL."},
 		{Key: "authentication", Type: job.Ignored, Help: "The environment's cloud credentials are used."},
 		{Key: "credentials", Type: job.Ignored},
 		{Key: "storageIntegration", Type: job.Ignored},

@@ -29,7 +29,7 @@ var s3Unload = orchestrate.Component{
 		Type: "s3-unload", Kind: job.Orchestration, Title: "S3 Unload",
 		Help: "Writes a table or a view to files. See [files](files.md#unloading).",
 		Fields: slices.Concat(placeFields(job.Field{Key: "s3ObjectPrefix", Help: "The URL or path of the folder."}), []job.Field{
-			{Key: "filePrefix", Default: "data", Help: "How the files' names start; with `singleFile`, the whole name."},
+			{Key: "filePrefix", Locates: true, Default: "data", Help: "How the files' names start; with `singleFile`, the whole name."},
 			{Key: "targetTable", Required: true, Help: "The table or view."},
 			{Key: "overwrite", Type: job.Flag, Help: "Replaces files of the same names. Otherwise no file may have the prefix."},
 			{Key: "singleFile", Type: job.Flag, Help: "Writes one file, of any size."},

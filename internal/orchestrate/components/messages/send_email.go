@@ -26,7 +26,7 @@ var sendEmail = orchestrate.Component{
 			{Key: "message", Help: "The mail's text."},
 			{Key: "senderAddress", Help: "Who the mail is from."},
 			{Key: "replyAddress", Help: "Where replies go."},
-			{Key: "smtpHostname", Help: "The mail server."},
+			{Key: "smtpHostname", Locates: true, Help: "The mail server."},
 			{Key: "smtpPort", Type: job.Integer, Help: "Left out, 465 with TLS, 587 with STARTTLS and 25 with neither."},
 			{Key: "smtpUsername", Help: "The user, if the server asks for a login."},
 			{Key: "smtpPassword", Type: job.Secret, Help: "The user's password."},

@@ -29,7 +29,7 @@ var apiExtract = orchestrate.Component{
 		Type: "modular-" + apiInputKey, Kind: job.Orchestration, Title: "API Extract", Exports: countTitles,
 		Help: "Loads what a REST API gives. The project describes that API in a profile." + seeQueries,
 		Fields: modularFields(apiInputKey, []job.Field{
-			{Key: "profile", Required: true, Help: "The `NAME` of the file `apis/NAME.api.yaml`."},
+			{Key: "profile", Locates: true, Required: true, Help: "The `NAME` of the file `apis/NAME.api.yaml`."},
 			{Key: "endpoint", Required: true, Help: "One of the profile's resources."},
 			connectionBlock(ignored("The profile's `auth` logs in.", referenceKey),
 				job.Field{Key: "authType", Default: "NONE", Help: "Unless it is `NONE`, the profile must have an `auth`."}),

@@ -15,7 +15,7 @@ import (
 var (
 	usernameField = job.Field{Key: "username", Aliases: []string{"user"}, Help: "In place of the URL's user."}
 	passwordField = job.Field{Key: "password", Type: job.Secret, Help: "In place of the URL's password."}
-	tunnelField   = job.Field{Key: "sshTunnel", Help: "A bastion: `USER@HOST:PORT`, or the name of a connection whose URL is `ssh://USER@HOST:PORT`."}
+	tunnelField   = job.Field{Key: "sshTunnel", Locates: true, Help: "A bastion: `USER@HOST:PORT`, or the name of a connection whose URL is `ssh://USER@HOST:PORT`."}
 	optionsField  = job.Field{Key: "connectionOptions", Aliases: []string{"jdbcOptions"}, Type: job.Rows, Help: "Further options of the URL.", Cells: []job.Field{
 		{Key: "name", Aliases: []string{"parameter"}, Required: true, Help: "A [JDBC option](queries.md#connecting)."},
 		{Key: "value", Help: "Its value."},

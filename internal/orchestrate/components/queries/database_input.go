@@ -19,8 +19,8 @@ func databaseInput(d driver) orchestrate.Component {
 	id := d.protocol + "-input-v1"
 	input := slices.Concat(
 		[]job.Field{
-			connectionBlock(job.Field{Key: referenceKey, Help: "The name of a connection in `millrace.yaml`."},
-				job.Field{Key: "url", Aliases: []string{"connectionUrl"}, Help: "A JDBC URL, in place of the connection."}, usernameField, passwordField,
+			connectionBlock(job.Field{Key: referenceKey, Locates: true, Help: "The name of a connection in `millrace.yaml`."},
+				job.Field{Key: "url", Locates: true, Aliases: []string{"connectionUrl"}, Help: "A JDBC URL, in place of the connection."}, usernameField, passwordField,
 				ignored("A password is used if there is one.", "authType")),
 			optionsField, tunnelField,
 			{Key: "schema", Aliases: []string{"database"}, Help: "The schema of `dataSource`. Left out, the connection's own."},

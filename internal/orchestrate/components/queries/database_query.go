@@ -14,7 +14,7 @@ var (
 		Key: "databaseType", Aliases: []string{"rdsType"}, Choices: mapped(drivers, func(d driver) job.Choice { return d.types }),
 		Help: "The kind of database.",
 	}
-	connectionURLField = job.Field{Key: "connectionUrl", Aliases: []string{"connection"}, Help: "A JDBC URL, or a connection's name or URL."}
+	connectionURLField = job.Field{Key: "connectionUrl", Locates: true, Aliases: []string{"connection"}, Help: "A JDBC URL, or a connection's name or URL."}
 
 	databaseQueryFields = slices.Concat(
 		[]job.Field{usernameField, passwordField, optionsField, tunnelField},
@@ -33,8 +33,8 @@ var rdsQuery = databaseComponent(job.Spec{
 	Type: "rds-query", Title: "RDS Query", Help: "Is `database-query` with the URL in parts.",
 	Fields: slices.Concat([]job.Field{
 		databaseTypeField,
-		{Key: "rdsEndpoint", Help: "The server, as `HOST` or `HOST:PORT`."},
-		{Key: "databaseName", Help: "The database."},
+		{Key: "rdsEndpoint", Locates: true, Help: "The server, as `HOST` or `HOST:PORT`."},
+		{Key: "databaseName", Locates: true, Help: "The database."},
 		connectionURLField,
 	}, databaseQueryFields),
 }, func(s *orchestrate.Step) databaseLoad {

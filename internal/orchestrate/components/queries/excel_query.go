@@ -21,7 +21,7 @@ var excelQuery = orchestrate.Component{
 		Type: "excel-query", Kind: job.Orchestration, Title: "Excel Query", Exports: countTitles,
 		Help: "Puts rows of a workbook into a table. Each sheet has the further column `RowId`." + seeQueries,
 		Fields: slices.Concat([]job.Field{
-			{Key: "storageUrl", Aliases: []string{"storageUrl1", "storageUrl2"}, Required: true, Help: "The URL or path of an .xlsx file."},
+			{Key: "storageUrl", Locates: true, Aliases: []string{"storageUrl1", "storageUrl2"}, Required: true, Help: "The URL or path of an .xlsx file."},
 			{Key: "containsHeaderRow", Type: job.Flag, Default: "Yes", Help: "With `No`, the columns are named A, B and so on."},
 			{Key: "cellRange", Help: "Such as `A5:E100` or `A5:E*`. Left out, the whole sheet."},
 			ignored("The URL says where the file is.", "storageType"),

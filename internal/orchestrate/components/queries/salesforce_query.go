@@ -19,7 +19,7 @@ var salesforceQuery = orchestrate.Component{
 		Type: "salesforce-query", Kind: job.Orchestration, Title: "Salesforce Query", Exports: countTitles,
 		Help: "Puts records of a Salesforce object into a table." + seeQueries,
 		Fields: slices.Concat([]job.Field{
-			{Key: "authentication", Aliases: []string{"connection"}, Required: true, Help: "The name of a `salesforce://` connection."},
+			{Key: "authentication", Locates: true, Aliases: []string{"connection"}, Required: true, Help: "The name of a `salesforce://` connection."},
 			ignored("The connection says where and how to log in.", "authenticationMethod", "useSandbox"),
 			{Key: "connectionOptions", Type: job.Unsupported, Help: "Put Millrace's options into the connection's URL. For deleted records, filter on `IsDeleted`."},
 		}, selectionFields("basicAdvancedMode", "An object, such as `Account`."), flatTargetFields),

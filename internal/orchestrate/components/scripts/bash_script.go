@@ -50,6 +50,12 @@ func warnOfSlips(s *orchestrate.Step) {
 
 func prepareBash(s *orchestrate.Step, v values) (bash.Script, error) {
 	script, err := bash.Prepare(s.Text("script"), v.variables, v.eval, s.Expansion.Raw())
+	if err == nil {
+		err = refusePasted(s, "in a script as code", "take substitution: raw off the job", func(eval func(string) (string, error)) string {
+			marked, _ := bash.Prepare(s.Text("script"), v.variables, eval, s.Expansion.Raw()) // it has just succeeded
+			return marked.Text
+		})
+	}
 	return script, about(s, "script", err)
 }
 

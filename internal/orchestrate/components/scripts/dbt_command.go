@@ -19,11 +19,11 @@ var dbtCommand = orchestrate.Component{
 		Help: "Runs one command of this machine's `dbt` on the environment's warehouse. See [Scripts](scripts.md#dbt).",
 		Fields: []job.Field{
 			{Key: "command", Type: job.Script, Required: true, Help: "Such as `dbt build --select orders`."},
-			{Key: "dbtUrl", Help: "A Git repository to clone. Left out, the dbt project is in this project."},
-			{Key: "branch", Help: "The branch or tag to clone. Left out, the repository's default."},
+			{Key: "dbtUrl", Locates: true, Help: "A Git repository to clone. Left out, the dbt project is in this project."},
+			{Key: "branch", Locates: true, Help: "The branch or tag to clone. Left out, the repository's default."},
 			{Key: "userName", Help: "The user for the repository."},
 			{Key: "gitPassword", Type: job.Secret, Help: "That user's password or token."},
-			{Key: "gitFolderPath", Help: "The folder with `dbt_project.yml`. Left out, the top one."},
+			{Key: "gitFolderPath", Locates: true, Help: "The folder with `dbt_project.yml`. Left out, the top one."},
 			{Key: "mapDbtEnvironmentVariables", Type: job.Rows, Help: "Environment variables for dbt.", Cells: []job.Field{
 				{Key: "name", Required: true}, {Key: "value"},
 			}},
@@ -81,6 +81,13 @@ func dbtInvocation(s *orchestrate.Step) (in dbt.Invocation, err error) {
 		return in, err
 	}
 	if in.Command.Args, err = dbt.Arguments(s.Text("command"), s.Expansion.Scope.Eval, s.Expansion.Raw()); err != nil {
+		return in, about(s, "command", err)
+	}
+	// Quotes are no help here: dbt reads YAML in them, and pastes what it finds into SQL.
+	if err := refusePasted(s, "among dbt's arguments", "have the job choose the arguments with an if", func(eval func(string) (string, error)) string {
+		marked, _ := dbt.Arguments(s.Text("command"), eval, s.Expansion.Raw()) // it has just succeeded
+		return strings.Join(marked, " ")
+	}); err != nil {
 		return in, about(s, "command", err)
 	}
 	mapped, err := mappedEnvironment(s)

@@ -25,7 +25,7 @@ var pythonPushdown = orchestrate.Component{
 		Fields: []job.Field{
 			{Key: "scriptLocation", Default: inComponent, Choices: []job.Choice{{inComponent}, {inFile}}, Help: "Where the script is."},
 			{Key: "pythonScript", Type: job.Script, Required: true, Unless: job.Condition{Key: "scriptLocation", Is: inFile}, Help: "The script."},
-			{Key: "scriptFile", Required: true, Unless: job.Condition{Key: "scriptLocation", Is: inComponent}, Help: "The script's file in the project."},
+			{Key: "scriptFile", Locates: true, Required: true, Unless: job.Condition{Key: "scriptLocation", Is: inComponent}, Help: "The script's file in the project."},
 			{Key: "scriptTimeout", Type: job.Integer, Help: "The seconds after which the script is stopped."},
 			{Key: "warehouse", Type: job.Ignored},
 			{Key: "pythonVersion", Type: job.Ignored},
@@ -63,6 +63,6 @@ func preparePushdown(s *orchestrate.Step, v values) (source python.Source, err e
 	if missing := python.UnsupportedImports(text); len(missing) > 0 {
 		return source, s.Errorf(key, "the script imports %s, which needs Snowflake's Snowpark; here a script has only session.sql", strings.Join(missing, ", "))
 	}
-	source, err = python.Prepare(text, v.eval, s.Expansion.Raw())
+	source, err = preparePython(s, text, v)
 	return source, about(s, key, err)
 }

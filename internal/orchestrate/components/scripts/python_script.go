@@ -39,8 +39,19 @@ func preparePythonScript(s *orchestrate.Step, v values) (python.Source, error) {
 	if interpreter := s.Text("interpreter"); interpreter != python3 {
 		return python.Source{}, s.Errorf("interpreter", "%s is not available: convert the script, and choose %s", interpreter, python3)
 	}
-	source, err := python.Prepare(s.Text("script"), v.eval, s.Expansion.Raw())
+	source, err := preparePython(s, s.Text("script"), v)
 	return source, about(s, "script", err)
+}
+
+func preparePython(s *orchestrate.Step, text string, v values) (python.Source, error) {
+	source, err := python.Prepare(text, v.eval, s.Expansion.Raw())
+	if err != nil {
+		return source, err
+	}
+	return source, refusePasted(s, "in a script as code", "have the script use the variable by its name", func(eval func(string) (string, error)) string {
+		marked, _ := python.Prepare(text, eval, s.Expansion.Raw()) // it has just succeeded
+		return marked.Code
+	})
 }
 
 func runPython(ctx context.Context, s *orchestrate.Step, script python.Script) (orchestrate.Outcome, error) {

@@ -6,8 +6,11 @@ package scripts
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/millrace/millrace/internal/expr"
@@ -74,6 +77,29 @@ func current(s *orchestrate.Step) values {
 		v.variables[name], _ = scope.Variables.Lookup(name)
 	}
 	return v
+}
+
+// refusePasted fails if prepare would paste a launch's value into code. It finds
+// out by giving prepare a marker in the place of each value that must stay text.
+func refusePasted(s *orchestrate.Step, where, otherwise string, prepare func(eval func(string) (string, error)) string) error {
+	if !s.HasLaunchValues() {
+		return nil
+	}
+	marker, refusals := rand.Text(), map[string]error{}
+	code := prepare(func(source string) (string, error) {
+		text, taint, err := s.Expansion.Scope.Trace(source)
+		if refusal := taint.CheckCode(text, where, otherwise); err == nil && refusal != nil {
+			text = fmt.Sprintf("%s_%d_", marker, len(refusals))
+			refusals[text] = fmt.Errorf("${%s}: %w", source, refusal)
+		}
+		return text, err
+	})
+	for _, text := range slices.Sorted(maps.Keys(refusals)) {
+		if strings.Contains(code, text) {
+			return refusals[text]
+		}
+	}
+	return nil
 }
 
 // rehearsal has the names and none of the values. Before the run it finds only

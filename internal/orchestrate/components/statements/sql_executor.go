@@ -18,7 +18,7 @@ var sqlExecutor = orchestrate.Component{
 		Fields: []job.Field{
 			{Key: "scriptLocation", Choices: []job.Choice{{"Component"}, {"File"}}, Help: "Left out, whichever of the next two is set."},
 			{Key: "sqlScript", Type: job.SQL, Unless: job.Condition{Key: "scriptLocation", Is: "File"}, Help: "Statements, separated by semicolons."},
-			{Key: "fileName", Unless: job.Condition{Key: "scriptLocation", Is: "Component"}, Help: "A script's path from the project's folder."},
+			{Key: "fileName", Locates: true, Unless: job.Condition{Key: "scriptLocation", Is: "Component"}, Help: "A script's path from the project's folder."},
 			{Key: "enableVariableResolution", Type: job.Flag, Default: "Yes", Help: "Expands `${...}` in the file."},
 			{Key: "declareSqlVariables", Default: "Include selected", Choices: []job.Choice{{"Include selected"}, {includeAll}},
 				Help: "Which variables the script can read as `$name`, which stands for the value as a constant."},

@@ -23,15 +23,10 @@ var updateScalar = orchestrate.Component{
 	Run: func(_ context.Context, s *orchestrate.Step) (orchestrate.Outcome, error) {
 		var assigned []string
 		for _, row := range s.Rows("scalarsToUpdate") {
-			name := row.Text("variable")
-			text, err := s.Expansion.Text(row.Text("value"))
-			if err == nil {
-				err = s.Set(name, text)
-			}
-			if err != nil {
+			if err := s.SetFrom(row); err != nil {
 				return orchestrate.Outcome{}, row.Errorf("value", "%v", err)
 			}
-			assigned = append(assigned, name)
+			assigned = append(assigned, row.Text("variable"))
 		}
 		if len(assigned) == 0 {
 			return orchestrate.Outcome{Message: "nothing to set"}, nil
