@@ -32,6 +32,7 @@ type Client interface {
 	// PublishSNS and SendSQS return the id that Amazon gave the message.
 	PublishSNS(ctx context.Context, m Message) (string, error)
 	SendSQS(ctx context.Context, m Message) (string, error)
+	OpenQueue(ctx context.Context, at QueueAddress) (Queue, error)
 }
 
 // Message is for an SNS topic or an SQS queue.

@@ -26,8 +26,14 @@ type Line struct {
 func (j *Journal) Log(level, text string) {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
-	defer j.store.steps.raise()
-	_, _ = store.Exec(ctx, j.store.DB.Writer, `INSERT INTO logs (run, at, level, text) VALUES ($1, $2, $3, $4)`, j.id, time.Now().UnixMicro(), level, j.store.DB.Text(text))
+	_ = j.store.AddLine(ctx, j.id, level, text)
+}
+
+// AddLine adds one to any run.
+func (s *Store) AddLine(ctx context.Context, run int64, level, text string) error {
+	defer s.steps.raise()
+	_, err := store.Exec(ctx, s.DB.Writer, `INSERT INTO logs (run, at, level, text) VALUES ($1, $2, $3, $4)`, run, time.Now().UnixMicro(), level, s.DB.Text(text))
+	return err
 }
 
 // Lines gives those of a run after one, up to a number.

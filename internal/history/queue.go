@@ -171,9 +171,10 @@ func (s *Store) Cancel(ctx context.Context, id int64, who string) error {
 	return err
 }
 
-// Prune removes the runs that ended before a time, but for each schedule's latest. It returns their number.
+// Prune removes the runs that ended before a time, but for each schedule's latest and those that a queue waits to hear of. It returns their number.
 func (s *Store) Prune(ctx context.Context, before time.Time) (total int64, _ error) {
 	const old = `(SELECT id FROM runs r WHERE finished < $1 AND (schedule IS NULL OR EXISTS (SELECT 1 FROM runs n WHERE n.schedule = r.schedule AND n.id > r.id))
+		AND NOT EXISTS (SELECT 1 FROM queue_replies q WHERE q.launch_key = r.launch_key AND q.due IS NOT NULL)
 		ORDER BY finished, id LIMIT 200)` // few at a time, so that no writer waits long
 	for {
 		var pruned int64

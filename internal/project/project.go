@@ -32,6 +32,7 @@ type Project struct {
 	Definitions, Commit string
 	Name                string
 	Schedules           []Schedule
+	Queues              []Queue
 	// Retention is how long a server keeps runs, and zero for ever.
 	Retention time.Duration
 	// Files gives the contents of its YAML files.
@@ -46,6 +47,7 @@ type projectFile struct {
 	Connections  yamlfile.Map[string]          `yaml:"connections"`
 	Environments yamlfile.Map[environmentKeys] `yaml:"environments"`
 	Schedules    yamlfile.Map[scheduleKeys]    `yaml:"schedules"`
+	Queues       yamlfile.Map[queueKeys]       `yaml:"queues"`
 	Libraries    yamlfile.Map[string]          `yaml:"libraries"`
 	Threads      yamlfile.Located[int]         `yaml:"threads"`
 	Substitution yamlfile.Text                 `yaml:"substitution"`
@@ -140,7 +142,7 @@ func (p *Project) validate() error {
 			return yamlfile.Errorf(p.path(), c.Line, `write a connection as NAME: "URL", with a name of letters, digits, _ and -`)
 		}
 	}
-	return cmp.Or(p.readSchedules(), p.readServer())
+	return cmp.Or(p.readSchedules(), p.readQueues(), p.readServer())
 }
 
 // CheckEnvironments finds the mistakes that Load leaves until an environment is used.

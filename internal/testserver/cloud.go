@@ -43,8 +43,19 @@ const (
 // account's URL.
 func StartAzurite(t testing.TB) string {
 	t.Helper()
-	port := startTool(t, "azurite/node_modules/.bin/azurite-blob", func(_, port string) []string {
-		return []string{"--blobHost", "127.0.0.1", "--blobPort", port, "--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck"}
+	return startAzurite(t, "blob")
+}
+
+// StartAzuriteQueues does the same for Queue Storage.
+func StartAzuriteQueues(t testing.TB) string {
+	t.Helper()
+	return startAzurite(t, "queue")
+}
+
+func startAzurite(t testing.TB, service string) string {
+	t.Helper()
+	port := startTool(t, "azurite/node_modules/.bin/azurite-"+service, func(_, port string) []string {
+		return []string{"--" + service + "Host", "127.0.0.1", "--" + service + "Port", port, "--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck"}
 	}, "AZURITE_ACCOUNTS="+AzuriteAccount+":"+AzuriteKey)
 	return fmt.Sprintf("http://127.0.0.1:%d/%s", port, AzuriteAccount)
 }

@@ -67,13 +67,10 @@ func (c Client) SendSQS(ctx context.Context, m cloud.Message) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	client, queue := sqs.NewFromConfig(config), &m.To
-	if !strings.Contains(m.To, "://") {
-		found, err := client.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &m.To})
-		if err != nil {
-			return "", fmt.Errorf("look for the queue %s in %s: %w", m.To, config.Region, c.Explain(err))
-		}
-		queue = found.QueueUrl
+	client := sqs.NewFromConfig(config)
+	queue, err := c.queueURL(ctx, client, m.To)
+	if err != nil {
+		return "", err
 	}
 	sent, err := client.SendMessage(ctx, &sqs.SendMessageInput{
 		QueueUrl: queue, MessageBody: &m.Body, MessageGroupId: optional(m.GroupID), MessageDeduplicationId: deduplicationID(m),
