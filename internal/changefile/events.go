@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/changefile/foreign"
 	"github.com/millrace/millrace/internal/changefile/origin"
 	"github.com/millrace/millrace/internal/source"
 )
@@ -56,6 +57,9 @@ func (r *Reader) Events(ctx context.Context, tables []change.Name, visit func(*E
 	}
 	return errors.Join(failures...)
 }
+
+// IsUnreadable reports whether a definition only stands for a table whose files are all damaged.
+func IsUnreadable(t change.Table) bool { return foreign.IsStandIn(t) }
 
 // visitor plays the tables of one database.
 type visitor struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/changefile/foreign"
@@ -54,12 +55,12 @@ func (r *Reader) Tables() (names []change.Name) {
 	return names
 }
 
-// Warning says which files are left out, if any are.
+// Warning says which files are left out or seem to be missing, if any are.
 func (r *Reader) Warning() string {
 	if r.listing == nil {
 		return ""
 	}
-	return r.listing.Strays()
+	return strings.Join(r.listing.Warnings(), "\n")
 }
 
 // Traced is a source whose tables end with the columns of package origin.

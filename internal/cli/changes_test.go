@@ -67,4 +67,12 @@ func TestChanges(t *testing.T) {
 		t.Error(got)
 	}
 	p.millrace(1, "changes", "nowhere")
+
+	a.Table = "depot/public/ruined"
+	if err := os.Truncate(a.Write("1", agent.Create(1, 77, "a")), 9); err != nil {
+		t.Fatal(err)
+	}
+	if got := brief(1, "--table", "depot.*.*", "--key", "id=77"); got != "failed c77" {
+		t.Errorf("a table that cannot be read: got %s", got)
+	}
 }

@@ -75,13 +75,18 @@ func (f *eventFilter) chooseByKey(ctx context.Context, lake *changefile.Reader, 
 			f.values[len(f.values)-1] += "," + pair
 		}
 	}
-	var byColumns, byKey []change.Name
+	// An unreadable table may have the key, so it is kept, to fail with its file's name.
+	var byColumns, byKey, unreadable []change.Name
 	for _, name := range names {
 		tables, err := lake.Source(name).Discover(ctx, func(change.Name) bool { return true })
 		if err != nil {
 			return nil, err
 		}
 		for _, t := range tables {
+			if changefile.IsUnreadable(t) {
+				unreadable = append(unreadable, name)
+				continue
+			}
 			columns, _ := origin.Split(t.Columns)
 			if strings.Contains(f.key, "=") && !slices.ContainsFunc(f.columns, func(c string) bool { return expr.IndexName(change.Names(columns), c) < 0 }) {
 				byColumns = append(byColumns, name)
@@ -92,12 +97,12 @@ func (f *eventFilter) chooseByKey(ctx context.Context, lake *changefile.Reader, 
 		}
 	}
 	if len(byColumns) > 0 {
-		return byColumns, nil
+		return append(byColumns, unreadable...), nil
 	}
-	if f.columns, f.values = nil, []string{f.key}; len(byKey) == 0 {
+	if f.columns, f.values = nil, []string{f.key}; len(byKey)+len(unreadable) == 0 {
 		return nil, fault.Usagef("--key %q is neither a value of a table's one key column, nor COLUMN=VALUE,... with a table's columns", f.key)
 	}
-	return byKey, nil
+	return append(byKey, unreadable...), nil
 }
 
 func (f *eventFilter) mayBe(t change.Type) bool {

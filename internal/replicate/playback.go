@@ -157,7 +157,7 @@ func (a *attempt) closeChapter(c *chapter) {
 	case t.Awaits != "" && !a.Until.IsZero():
 		a.failPoll(t, fmt.Errorf("the change files do not tell all that it held at that time: %s; choose another time", t.Awaits), true)
 	case t.Awaits != "":
-		a.failPoll(t, fmt.Errorf("%s; it needs a new copy, so run millrace resync on the sync that writes the files", t.Awaits), true)
+		a.failPoll(t, fmt.Errorf("%s; it needs a new copy, so run millrace resync on the sync that writes the files, or have their agent take a snapshot", t.Awaits), true)
 	case c.Lags:
 		t.Status, t.Resumable, t.Message = sink.CatchingUp, false, ""
 	default:

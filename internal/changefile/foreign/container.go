@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"strings"
 
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
@@ -27,7 +29,7 @@ const (
 type container struct {
 	header map[string][]byte
 	// rest begins with the marker that ends the header.
-	rest io.Reader
+	rest *bufio.Reader
 }
 
 func openContainer(file io.Reader) (container, error) {
@@ -74,7 +76,37 @@ func (c container) whole() io.Reader {
 		start = append(binary.AppendVarint(start, int64(len(key))), key...)
 		start = append(binary.AppendVarint(start, int64(len(value))), value...)
 	}
-	return io.MultiReader(bytes.NewReader(append(start, 0)), c.rest)
+	return io.MultiReader(bytes.NewReader(append(start, 0)), &blocks{in: c.rest, left: markerSize})
+}
+
+const (
+	markerSize = 16
+	// mostEmpty is the most that a codec makes of nothing.
+	mostEmpty = 32
+)
+
+// blocks refuses a block that has data and counts no records, which the library would pass over.
+type blocks struct {
+	in *bufio.Reader
+	// left is how far it is to the next block.
+	left int64
+}
+
+func (b *blocks) Read(into []byte) (int, error) {
+	if b.left == 0 {
+		start, _ := b.in.Peek(2 * binary.MaxVarintLen64) // the end of the file is found below
+		count, n := binary.Varint(start)
+		size, m := binary.Varint(start[max(n, 0):])
+		switch b.left = int64(n+m) + size + markerSize; {
+		case n <= 0 || m <= 0 || size < 0 || size > mostBlock: // the library says what is wrong
+			b.left = math.MaxInt64
+		case count == 0 && size > mostEmpty:
+			return 0, errors.New("a block has data and counts no records")
+		}
+	}
+	n, err := b.in.Read(into[:min(int64(len(into)), b.left)])
+	b.left -= int64(n)
+	return n, err
 }
 
 // each calls visit with a function that decodes the next record, until the file ends.
@@ -85,14 +117,14 @@ func (c container) each(s *schema, visit func(decode func(into any) error) error
 		ocf.WithCodec(streamCodec{"bzip2", func(in io.Reader) (io.Reader, error) { return bzip2.NewReader(in), nil }}),
 		ocf.WithCodec(streamCodec{"xz", func(in io.Reader) (io.Reader, error) { return xz.NewReader(in) }}))
 	if err != nil {
-		return damage{err}
+		return libraryDamage(err)
 	}
 	defer records.Close()
 	ended := false
 	decode := func(into any) error {
 		if err := records.Decode(into); err != nil {
 			ended = errors.Is(err, io.EOF)
-			return damage{err}
+			return libraryDamage(err)
 		}
 		return nil
 	}
@@ -109,6 +141,21 @@ func (c container) each(s *schema, visit func(decode func(into any) error) error
 type damage struct{ error }
 
 func damagef(format string, args ...any) error { return damage{fmt.Errorf(format, args...)} }
+
+// libraryDamage keeps only the cause of an error, whose beginning may spell out Go's types.
+func libraryDamage(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return damagef("it is cut short")
+	}
+	text := err.Error()
+	if at := strings.LastIndex(text, "avro: "); at >= 0 {
+		text = text[at+len("avro: "):]
+	}
+	return damagef("it is corrupt (%s)", strings.TrimPrefix(text, "ocf: "))
+}
+
+// misfit is why a record that is whole is no change as the agent writes them.
+type misfit struct{ error }
 
 // streamCodec reads a compression that the Avro library lacks.
 type streamCodec struct {

@@ -81,7 +81,7 @@ func (d *decoder) read(in io.Reader, emit func(*event) error) error {
 			return err
 		}
 		if err := r.convert(envelope.Elem()); err != nil {
-			return damagef("record %d: %w", d.event.number+1, err)
+			return misfit{fmt.Errorf("record %d: %w", d.event.number+1, err)}
 		}
 		return emit(&d.event)
 	})
@@ -217,15 +217,23 @@ func (r *foreignRecords) convert(envelope reflect.Value) error {
 }
 
 func (r *foreignRecords) follow(m *recordMetadata) (err error) {
-	key, _ := m.Key.([]any)
-	if r.shape != nil && m.Connector == r.shape.connector && slices.EqualFunc(key, r.key, func(a, b any) bool { return textOf(a) == textOf(b) }) {
+	key, isList := m.Key.([]any)
+	if m.Key == nil { // only an empty list says that the key is gone
+		key = r.key
+	} else if !isList {
+		return fmt.Errorf("its key %q is no array of column names", textOf(m.Key))
+	}
+	if r.shape != nil && strings.EqualFold(textOf(m.Connector), r.shape.connector) && slices.EqualFunc(key, r.key, func(a, b any) bool { return textOf(a) == textOf(b) }) {
 		return nil
 	}
-	s := shape{Table: change.Table{Columns: r.columns}, connector: textOf(m.Connector)}
+	s := shape{Table: change.Table{Columns: r.columns}, connector: strings.ToLower(textOf(m.Connector))}
 	for _, name := range key {
 		at := change.IndexOf(r.columns, textOf(name))
 		if at < 0 {
 			at = change.IndexOf(r.columns, record.FreeName(textOf(name), map[string]bool{}))
+		}
+		if at < 0 { // the vendor's loader has all names in upper case
+			at = slices.IndexFunc(r.columns, func(c change.Column) bool { return strings.EqualFold(c.Name, textOf(name)) })
 		}
 		if at < 0 {
 			return fmt.Errorf("its key has %q, which is no column", textOf(name))

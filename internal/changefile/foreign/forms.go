@@ -56,7 +56,7 @@ var (
 		"matillion-time-nanos io.debezium.time.NanoTime":                                                 kindForm(change.Text, addNanoTime),
 		"matillion-timestamp-nanos timestamp-nanos local-timestamp-nanos io.debezium.time.NanoTimestamp": kindForm(change.Text, addNanoTimestamp),
 	})
-	zonedForm = kindForm(change.TimestampTZ, func(v *change.Vector, value any) { v.AddText([]byte(strings.TrimPrefix(textOf(value), "+"))) })
+	zonedForm = kindForm(change.TimestampTZ, addZoned)
 )
 
 func byNames(forms map[string]form) map[string]form {
@@ -160,6 +160,15 @@ func clockText(n, perSecond int64) string {
 		sign, seconds, fraction = "-", -seconds, -fraction
 	}
 	return fmt.Sprintf("%s%02d:%02d:%02d.%0*d", sign, seconds/3600, seconds/60%60, seconds%60, int(math.Round(math.Log10(float64(perSecond)))), fraction)
+}
+
+// addZoned also takes a whole minute without its seconds, as Java writes one.
+func addZoned(v *change.Vector, value any) {
+	text := strings.TrimPrefix(textOf(value), "+")
+	if end := strings.IndexByte(text, 'T') + len("T00:00"); end >= len("T00:00") && end < len(text) && strings.IndexByte("Z+-", text[end]) >= 0 && text[end-3] == ':' {
+		text = text[:end] + ":00" + text[end:]
+	}
+	v.AddText([]byte(text))
 }
 
 func addNanoTime(v *change.Vector, value any) { v.AddString(clockText(integerOf(value), 1e9)) }

@@ -56,6 +56,8 @@ type tableFiles struct {
 	// latest is the last file of the highest version.
 	latest  *file
 	version int64
+	// versions has those with data files.
+	versions []int64
 }
 
 // Listing is a lake's files at one moment. It does not change.
@@ -97,6 +99,9 @@ func (l Lake) List(ctx context.Context) (*Listing, error) {
 			if tables[p.Folder], t.files = t, append(t.files, f); t.latest == nil || cmp.Or(cmp.Compare(p.Version, t.version), byOrder(f, t.latest)) > 0 {
 				t.latest, t.version = f, p.Version
 			}
+			if !slices.Contains(t.versions, p.Version) {
+				t.versions = append(t.versions, p.Version)
+			}
 		case isData:
 			listing.strays = append(listing.strays, entry.Path)
 		}
@@ -123,11 +128,26 @@ func (l *Listing) Tables() (names []change.Name) {
 	return names
 }
 
-// Strays says which Avro files belong to no table, or gives "".
-func (l *Listing) Strays() string {
-	if len(l.strays) == 0 {
-		return ""
+// Warnings says which Avro files belong to no table, and where files seem to be missing.
+func (l *Listing) Warnings() (warnings []string) {
+	if len(l.strays) > 0 {
+		warnings = append(warnings, l.describeStrays())
 	}
+	versions := map[string][]int64{}
+	for _, t := range l.tables {
+		versions[t.folder] = t.versions
+	}
+	for _, f := range l.schemas {
+		// The first version's files may have expired, and the last one's be still to come.
+		p, _ := origin.Parse(l.Key(f.path))
+		if filled := versions[p.Folder]; len(filled) > 0 && slices.Min(filled) < p.Version && p.Version < slices.Max(filled) && !slices.Contains(filled, p.Version) {
+			warnings = append(warnings, l.URL(f.path)+" has no data files, though the versions around it do; unless they are still to come, restore them, or the table lacks their changes")
+		}
+	}
+	return warnings
+}
+
+func (l *Listing) describeStrays() string {
 	others := ""
 	if len(l.strays) > 1 {
 		others = fmt.Sprintf(", as are %d more", len(l.strays)-1)
@@ -198,6 +218,8 @@ func (w *watchedReader) Read(into []byte) (int, error) {
 
 func (l Lake) blame(f *file, err error) error {
 	switch {
+	case errors.As(err, new(misfit)):
+		return refusef("%s cannot be loaded: %w; correct the file, or leave the table out", l.URL(f.path), err)
 	case errors.As(err, new(damage)):
 		return refusef("%s cannot be loaded: %w; restore the file", l.URL(f.path), err)
 	case errors.Is(err, fs.ErrNotExist):

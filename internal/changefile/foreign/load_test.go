@@ -437,7 +437,7 @@ func TestManyTablesAndLargeOnes(t *testing.T) {
 	b.Write("2", changes...)
 	for i := range tables {
 		b.Table = fmt.Sprint("shop/public/t", i)
-		b.Write("1", read(1, i, "a"), read(2, i+1, "b"))
+		b.Write("1", read(1, i, "a"), read(1, -1, "a"), read(2, i+1, "b"))
 	}
 	b.load(sink.Mirror)
 	b.holds("SELECT count(*), count(*) FILTER (rtrim(name, 'x') = id::text) FROM mirror.items", "20000 100")

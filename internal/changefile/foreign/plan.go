@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +25,10 @@ type bookmark struct {
 	// Note is of the last snapshot, and Short says what was gone when the table was built.
 	Note  string `json:"note,omitempty"`
 	Short string `json:"short,omitempty"`
+	// Hollow names a file that had no records.
+	Hollow string `json:"hollow,omitempty"`
+	// Gap is a time, if changes from after it were passed over on the way to the cursor.
+	Gap int64 `json:"gap,omitempty"`
 	// Own says that Millrace wrote them.
 	Own bool `json:"own,omitempty"`
 	cursor
@@ -74,9 +77,11 @@ func (t *task) locate() error {
 
 func (t *task) isPast() bool { return !t.until.IsZero() && t.at.Latest > t.until.UnixMicro() }
 
+func (t *task) hasGap() bool { return t.at.Gap != 0 && t.at.Gap != t.until.UnixMicro() }
+
 // isIdle reports whether there is nothing to read.
 func (t *task) isIdle() bool {
-	return t.Bookmark != "" && len(t.fresh) == 0 && !t.unsure && !t.at.Rest && !t.isPast()
+	return t.Bookmark != "" && len(t.fresh) == 0 && !t.unsure && !t.at.Rest && !t.isPast() && !t.hasGap()
 }
 
 func (t *task) plan(ctx context.Context) (*plan, error) {
@@ -85,6 +90,8 @@ func (t *task) plan(ctx context.Context) (*plan, error) {
 		return t.planAnew(ctx, "")
 	case t.isPast():
 		return t.planAnew(ctx, "it has changes from after that time")
+	case t.hasGap():
+		return t.planAnew(ctx, "it lacks a transaction that sorts before its last")
 	case t.unsure:
 		return t.planAnew(ctx, "files that it was loaded from have changed")
 	}
@@ -137,6 +144,9 @@ func (t *task) read(ctx context.Context, at bookmark, isFresh func(*file) bool) 
 	}
 	p.at.Format, p.at.Database, p.at.Ledger, p.at.Seen = bookmarkFormat, t.name.Database, t.take(t.files, p.extents), max(at.Seen, p.latest)
 	p.at.Own = at.Own || len(p.shapes) > 0 && p.shapes[0].own
+	if p.hollow != nil {
+		p.at.Hollow = t.lake.URL(p.hollow.path)
+	}
 	return p, nil
 }
 
@@ -199,39 +209,6 @@ func (t *task) requireFiles(p *plan) error {
 			strings.TrimSuffix(", since "+p.why, ", since "), lost, t.folder)
 	}
 	p.at.Ledger, p.at.Short = ledger{}.take(t.files, p.extents), "it was built anew although "+lost.String()
-	return nil
-}
-
-// limit leaves out all from the first event after a time, and with skips all before the last snapshot.
-func (p *plan) limit(until time.Time, skips bool) error {
-	p.end, p.last = p.changes.End(), len(p.snapshots)
-	if !until.IsZero() {
-		err := p.scan(p.offset, p.end, func(e *event, offset int64) bool {
-			if e.time > until.UnixMicro() {
-				p.end = offset
-			}
-			return offset < p.end
-		})
-		if err != nil {
-			return err
-		}
-		for p.last = p.next; p.last < len(p.snapshots); p.last++ {
-			if first := p.snapshots[p.last].pieces[0]; first.slot > p.end || first.time > until.UnixMicro() {
-				p.end = min(p.end, first.slot)
-				break
-			}
-		}
-		if p.anew && p.last == 0 && p.end == 0 && len(p.shapes) > 0 {
-			return refusal{fmt.Errorf("%w: its first event in %s is from after %s", source.ErrTooEarly, p.lake.Folder, until.UTC().Format(time.RFC3339Nano))}
-		}
-	}
-	for ; skips && p.next < p.last; p.next++ {
-		s := p.snapshots[p.next]
-		if _, err := p.advance(s.pieces[0].slot, ""); err != nil || p.next == p.last-1 {
-			return err
-		}
-		p.at.passSnapshot(s, p.shapes)
-	}
 	return nil
 }
 

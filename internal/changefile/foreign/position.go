@@ -56,7 +56,7 @@ type connector struct {
 	sequence func(dst []byte, m *recordMetadata, n *numbers) []byte
 }
 
-const postgres = "postgresql"
+const postgres, oracle = "postgresql", "oracle"
 
 var connectors = map[string]connector{
 	postgres: {[]string{"sequence"}, 0, placePostgres, func(dst []byte, m *recordMetadata, n *numbers) []byte {
@@ -69,7 +69,7 @@ var connectors = map[string]connector{
 	"sqlserver": {[]string{"commit_lsn", "change_lsn"}, 16, placeSQLServer, func(dst []byte, m *recordMetadata, _ *numbers) []byte {
 		return append(dst, cmp.Or(textOf(m.ChangeLSN), textOf(m.CommitLSN))...)
 	}},
-	"oracle": {[]string{"rs_id", "ssn"}, 8, placeOracle, func(dst []byte, m *recordMetadata, n *numbers) []byte {
+	oracle: {[]string{"rs_id", "ssn"}, 8, placeOracle, func(dst []byte, m *recordMetadata, n *numbers) []byte {
 		return fmt.Appendf(dst, "%s.%016x", cmp.Or(strings.TrimSpace(textOf(m.RecordSet)), "0x000000.00000000.0000"), n.whole(m.SSN))
 	}},
 	IBMi: {[]string{"event_serial_number"}, 16, placeIBMi, func(dst []byte, m *recordMetadata, n *numbers) []byte {
@@ -112,6 +112,9 @@ func placePostgres(m *recordMetadata, e *event, n *numbers) {
 	e.spot, e.transaction = lsn, previous+1
 }
 
+// floats reports whether a change's position is only the earliest at which it may have committed.
+func (e *event) floats(s *shape) bool { return s.connector == postgres && !s.own && e.transaction == 1 }
+
 func placeMySQL(m *recordMetadata, e *event, n *numbers) {
 	file, position, row := n.binlog(m.File), n.whole(m.Pos), n.whole(m.Row)
 	if e.op == record.OpRead {
@@ -145,6 +148,24 @@ func placeOracle(m *recordMetadata, e *event, n *numbers) {
 	}
 	e.position, e.transaction = appendWords(e.position, cmp.Or(commit, scn), scn, high, low, n.whole(m.SSN)), commit
 }
+
+// scnUse notes which of Oracle's events have system change numbers. Those without sort first, which is right only if they came first.
+type scnUse struct {
+	firstWith, lastWithout int64
+	// file has the last without.
+	file int
+}
+
+func (u *scnUse) include(e *event) {
+	switch {
+	case isPlaced(e.position[:8]):
+		u.firstWith = min(cmp.Or(u.firstWith, e.captured), e.captured)
+	case isPlaced(e.position) && e.captured > u.lastWithout:
+		u.lastWithout, u.file = e.captured, e.file
+	}
+}
+
+func (u *scnUse) isDropped() bool { return u.firstWith != 0 && u.lastWithout > u.firstWith }
 
 func placeIBMi(m *recordMetadata, e *event, n *numbers) {
 	serial := n.large(m.SerialNumber)

@@ -35,8 +35,9 @@ type piece struct {
 	// from and to are its offsets among the rows. Last is when its last row was captured.
 	from, to, last int64
 	count          int
-	// drifts says that each row has a position of its own.
-	drifts bool
+	// drifts says that it has several rows, each at a position of its own. Alone is that, or one row at a position of its own.
+	drifts, alone bool
+	firstKey      xxh3.Uint128
 	// sum is of its contents. Unless varied, all its rows are alike, and another piece may have that sum by chance.
 	sum, first uint64
 	varied     bool
@@ -66,7 +67,6 @@ type pieces struct {
 	// ordered has all but the mere copies.
 	ordered []*piece
 
-	lastKey      xxh3.Uint128
 	lastPosition []byte
 	entry        []byte
 }
@@ -80,13 +80,13 @@ func (ps *pieces) add(e *event, s *shape, encoded []byte, rows *spill.Tape) erro
 		p = ps.all[len(ps.all)-1]
 	}
 	switch moved := !bytes.Equal(e.position, ps.lastPosition); {
-	case p != nil && p.file == e.file && p.shape == e.shape && p.number+p.count == e.number && (!moved || p.mayDriftTo(e.captured, s) && e.identity != ps.lastKey):
+	case p != nil && p.isJustBefore(e.capture()) && p.shape == e.shape && ps.goesOn(e, s, moved):
 		p.drifts = p.drifts || moved
 	default:
 		p = &piece{capture: e.capture(), position: bytes.Clone(e.position), known: e.known, shape: e.shape, from: rows.End(), first: xxh3.Hash(e.after)}
-		p.sum, ps.all = xxh3.Hash(e.position), append(ps.all, p)
+		p.sum, p.firstKey, ps.all = xxh3.Hash(e.position), e.identity, append(ps.all, p)
 	}
-	ps.lastKey, ps.lastPosition = e.identity, append(ps.lastPosition[:0], e.position...)
+	ps.lastPosition = append(ps.lastPosition[:0], e.position...)
 	row := xxh3.Hash(e.after)
 	p.sum, p.varied, p.last = xxh3.HashSeed(appendWords(ps.entry[:0], row, uint64(e.time)), p.sum), p.varied || row != p.first, e.captured
 	if err := rows.Add(encoded); err != nil {
@@ -99,10 +99,32 @@ func (ps *pieces) add(e *event, s *shape, encoded []byte, rows *spill.Tape) erro
 	return ps.keys.Add(ps.entry)
 }
 
-// mayDriftTo reports whether a row at another position may yet be of the piece's snapshot.
-// Debezium gives all rows of one the same position, but the agent may not.
-func (p *piece) mayDriftTo(captured int64, s *shape) bool {
-	return p.drifts || p.count == 1 && len(s.Key) > 0 && !s.own && max(captured-p.last, p.last-captured) < sameSnapshot
+func (p *piece) isJustBefore(c capture) bool { return p.file == c.file && p.number+p.count == c.number }
+
+// goesOn reports whether the row after the last piece is surely of its snapshot. If
+// it may not be, it begins a piece, and snapshots decides with all files in view.
+func (ps *pieces) goesOn(e *event, s *shape, moved bool) bool {
+	p := ps.all[len(ps.all)-1]
+	if s.own || !moved && !p.drifts && isPlaced(e.position) {
+		return !moved
+	}
+	repeats := func(p *piece) bool { return len(s.Key) > 0 && e.identity == p.firstKey }
+	if repeats(p) || e.captured-p.last > sameSnapshot {
+		return false
+	}
+	if !moved {
+		return !p.drifts
+	}
+	// Two positions may be the end of one snapshot and the start of the next. It takes a third to drift.
+	if len(ps.all) < 2 {
+		return false
+	}
+	before := ps.all[len(ps.all)-2]
+	return !repeats(before) && (p.drifts || p.count == 1 && before.count == 1 && before.isJustBefore(p.capture))
+}
+
+func (p *piece) isSoonAfter(last *piece) bool {
+	return max(p.captured-last.last, last.last-p.captured) < sameSnapshot
 }
 
 // placer gives the pieces their slots while the changes go by in order.
@@ -117,7 +139,14 @@ type placer struct {
 	// taken is when the last snapshot so far was captured. Reset says that something after it is far older.
 	taken int64
 	reset bool
+	// latest is the last commit so far, and latestBegun that before the last transaction.
+	// Buried says that a change before a snapshot is far younger.
+	latest, latestBegun int64
+	buried              bool
 }
+
+// skew is how far the clocks may contradict the positions before the log is taken to have begun anew.
+const skew = int64(time.Hour / time.Microsecond)
 
 func (ps *pieces) placer(shapes []*shape) *placer {
 	pl, sums := &placer{unsure: -1}, map[uint64]bool{}
@@ -150,7 +179,9 @@ func (pl *placer) before(e *event, continues bool, offset int64) {
 	}
 	if !continues {
 		pl.begun, pl.position, pl.capture = offset, append(pl.position[:0], e.position...), e.capture()
+		pl.latestBegun = pl.latest
 	}
+	pl.latest = max(pl.latest, e.time)
 	pl.pass(e.captured)
 }
 
@@ -166,11 +197,12 @@ func (pl *placer) finish(offset int64) {
 // place gives the pieces at the next position a slot. A transaction that goes on beyond
 // the snapshot committed after it. So did one whose position cannot tell, if both its times are later.
 func (pl *placer) place(continues bool, slot int64) {
-	first := pl.placed[0]
+	first, latest := pl.placed[0], pl.latest
 	unsure := pl.position != nil && pl.unsure >= 0 && bytes.Equal(pl.position[:pl.unsure], first.position[:pl.unsure])
 	if unsure && (continues || first.compare(pl.capture) < 0 && first.time <= pl.time) {
-		slot = pl.begun
+		slot, latest = pl.begun, pl.latestBegun
 	}
+	pl.buried = pl.buried || first.captured != 0 && latest > first.captured+skew
 	pl.pass(first.captured)
 	for pl.taken = first.captured; len(pl.placed) > 0 && bytes.Equal(pl.placed[0].position, first.position); pl.placed = pl.placed[1:] {
 		pl.placed[0].slot = slot
@@ -178,7 +210,7 @@ func (pl *placer) place(continues bool, slot int64) {
 }
 
 func (pl *placer) pass(captured int64) {
-	pl.reset = pl.reset || captured < pl.taken-time.Hour.Microseconds()
+	pl.reset = pl.reset || captured < pl.taken-skew
 }
 
 // snapshots groups the pieces, once they have their slots.
@@ -191,7 +223,10 @@ func (ps *pieces) snapshots(shapes []*shape) (all []*snapshot, _ error) {
 		return cmp.Compare(a.slot, b.slot)
 	})
 	for i, p := range ps.ordered {
-		p.rank = i + 1
+		shares := func(j int) bool {
+			return j >= 0 && j < len(ps.ordered) && bytes.Equal(p.position, ps.ordered[j].position)
+		}
+		p.rank, p.alone = i+1, p.drifts || p.count == 1 && !shares(i-1) && !shares(i+1)
 	}
 	err := ps.eachRepeat(func(earlier, later keyEntry) {
 		if earlier.time != later.time || !bytes.Equal(earlier.position, later.position) {
@@ -203,7 +238,7 @@ func (ps *pieces) snapshots(shapes []*shape) (all []*snapshot, _ error) {
 	}
 	for i, p := range ps.ordered {
 		// Without a key, only its first row and a pause give away a snapshot that has begun again.
-		if i == 0 || !p.mayFollow(ps.ordered[i-1], shapes[p.shape]) ||
+		if i == 0 || !p.mayJoin(all[len(all)-1], shapes[p.shape]) ||
 			p.beginsLike(all[len(all)-1], shapes) && p.captured-ps.ordered[i-1].last > sameSnapshot {
 			all = append(all, new(snapshot))
 		}
@@ -212,7 +247,10 @@ func (ps *pieces) snapshots(shapes []*shape) (all []*snapshot, _ error) {
 			all = append(all, s.split(p.repeats-s.pieces[0].rank))
 		}
 	}
-	for _, s := range all {
+	for n, s := range all {
+		if n > 0 && s.mayBePartOf(all[n-1], shapes[s.pieces[0].shape]) {
+			s.note = "its last snapshot has replaced the one just before, with which it has no key in common; if they are parts of one, rows are missing"
+		}
 		for i, p := range s.pieces {
 			if p.snapshot = s; i > 0 && p.beginsLike(s, shapes) {
 				s.note = "it has no key, and two files of its last snapshot begin with the same row; if the agent began that snapshot again, rows are there twice"
@@ -229,8 +267,27 @@ func (ps *pieces) snapshots(shapes []*shape) (all []*snapshot, _ error) {
 	})
 }
 
-func (p *piece) mayFollow(last *piece, s *shape) bool {
-	return p.slot == last.slot && (bytes.Equal(p.position, last.position) || last.mayDriftTo(p.captured, s) && (p.drifts || p.count == 1))
+// mayJoin also takes rows that each have a position of their own. Debezium gives all of a snapshot the same, but the agent may not.
+func (p *piece) mayJoin(to *snapshot, s *shape) bool {
+	first, last := to.pieces[0], to.pieces[len(to.pieces)-1]
+	switch {
+	case p.slot != last.slot:
+		return false
+	case bytes.Equal(p.position, last.position):
+		return true
+	case s.own || !p.alone || !last.alone:
+		return false
+	case len(s.Key) == 0 && p.first == first.first && (p.file != last.file || !p.isSoonAfter(last)):
+		return false
+	}
+	return first != last || p.drifts || last.drifts || p.file == last.file || p.isSoonAfter(last)
+}
+
+// mayBePartOf reports whether only their positions say that two snapshots are not one.
+func (s *snapshot) mayBePartOf(earlier *snapshot, of *shape) bool {
+	first, last := s.pieces[0], earlier.pieces[len(earlier.pieces)-1]
+	return len(of.Key) > 0 && !of.own && (first.slot == last.slot || first.isSoonAfter(last)) &&
+		!slices.ContainsFunc(s.pieces, func(p *piece) bool { return p.repeats >= earlier.pieces[0].rank && p.repeats <= last.rank })
 }
 
 func (p *piece) beginsLike(s *snapshot, shapes []*shape) bool {

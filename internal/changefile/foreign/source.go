@@ -126,6 +126,12 @@ func byName(a, b change.Name) int { return strings.Compare(a.String(), b.String(
 
 var errEnough = errors.New("one record is enough")
 
+// unknown is the stamp and the one column of a stand-in.
+const unknown = "unknown"
+
+// IsStandIn reports whether Discover could read none of a table's files.
+func IsStandIn(t change.Table) bool { return t.Stamp == unknown }
+
 // describe reads the first record of the latest file that has one. A table whose files are all
 // damaged gets a stand-in, so that Play can name one. A table without records has no columns.
 func (s *Source) describe(ctx context.Context, name change.Name, t *tableFiles) (found described, _ error) {
@@ -138,8 +144,7 @@ func (s *Source) describe(ctx context.Context, name change.Name, t *tableFiles) 
 		case errors.Is(err, errEnough):
 			return described{d.definition(d.shapes[0]), d.shapes[0].connector, -1}, nil
 		case isRefusal(s.listing.blame(f, err)):
-			const unknown = "unknown"
-			found.Table = d.definition(&shape{Table: change.Table{Name: name, Columns: []change.Column{{Name: unknown}}, Key: []string{unknown}}})
+			found.Table = d.definition(&shape{Table: change.Table{Name: name, Stamp: unknown, Columns: []change.Column{{Name: unknown}}, Key: []string{unknown}}})
 		case err != nil:
 			return found, err
 		}
@@ -149,8 +154,8 @@ func (s *Source) describe(ctx context.Context, name change.Name, t *tableFiles) 
 
 // Check implements source.Source.
 func (s *Source) Check(context.Context, []change.Table) (problems []source.Problem, _ error) {
-	if strays := s.listing.Strays(); strays != "" {
-		problems = append(problems, source.Problem{Warning: true, Message: strays})
+	for _, warning := range s.listing.Warnings() {
+		problems = append(problems, source.Problem{Warning: true, Message: warning})
 	}
 	return problems, nil
 }
@@ -301,6 +306,9 @@ func (p *progress) note() string {
 	}
 	if lost := p.at.Ledger.lost(); lost != nil {
 		notes = append(notes, lost.String()+"; it keeps their rows, and cannot be built anew from before a later snapshot")
+	}
+	if p.at.Hollow != "" {
+		notes = append(notes, p.at.Hollow+" has no records; if it was cut short after its header, restore it")
 	}
 	if p.at.Own {
 		notes = append(notes, "its files are Millrace's but have no manifests, which alone tell of a truncate or an empty copy")

@@ -33,6 +33,9 @@ type timeline struct {
 	// lowest and earliest bound the fresh changes from below.
 	lowest   []byte
 	earliest int64
+	// hollow is a file without records.
+	hollow *file
+	scns   scnUse
 }
 
 func newTimeline(t *tableFiles, traced bool) *timeline {
@@ -58,10 +61,16 @@ func (t *timeline) gather(ctx context.Context, l Lake, known bool, want func(*fi
 	var encoded []byte
 	return l.readEach(ctx, files, func(i int, in io.Reader) error {
 		var x extent
-		defer func() { t.extents[files[i]] = x }()
+		defer func() {
+			if t.extents[files[i]] = x; t.event.number == 0 {
+				t.hollow = files[i]
+			}
+		}()
 		return t.read(in, func(e *event) error {
 			e.file, e.known, t.latest = indexes[i], known, max(t.latest, e.time)
-			x.include(e)
+			if x.include(e); t.shapes[e.shape].connector == oracle {
+				t.scns.include(e)
+			}
 			if encoded = e.encode(encoded[:0]); e.op == record.OpRead {
 				return t.pieces.add(e, t.shapes[e.shape], encoded, &t.rows)
 			}
@@ -82,6 +91,9 @@ func (t *timeline) gather(ctx context.Context, l Lake, known bool, want func(*fi
 func (t *timeline) arrange(at bookmark, lost *loss) error {
 	defer t.sorter.Close()
 	defer t.pieces.keys.Close()
+	if t.scns.isDropped() {
+		return refusef("%s has an event without scn that was captured after others with one, so they have no common order; %s", t.files[t.scns.file].path, newPrefix)
+	}
 	var (
 		e, last     event
 		kept        []byte
@@ -119,8 +131,13 @@ func (t *timeline) arrange(at bookmark, lost *loss) error {
 		return refusef("a snapshot lies in the log before events that were captured long before it, as when the source's log has begun anew; " +
 			"move the files from before that snapshot away, and load the table anew with --overwrite")
 	}
+	if err == nil && places.buried {
+		return refusef("changes lie in the log before a snapshot that was captured long before them, as when the source's log has begun anew; %s", newPrefix)
+	}
 	return err
 }
+
+const newPrefix = "have the agent take a snapshot under a new prefix, and load that"
 
 // commitKey is the same for the changes of a transaction, or zero if that cannot be told.
 func (e *event) commitKey() uint64 {

@@ -154,6 +154,27 @@ func TestKeys(t *testing.T) {
 	p.fails(strings.Replace(override, "name", "title", 1), "key column TITLE")
 }
 
+func TestOverriddenKeysAndDeletes(t *testing.T) {
+	p := newProject(t)
+	p.Key = nil
+	p.Write("1", read(1, 1, "a"), read(1, 2, "b"), remove(2, 1))
+	p.syncs("transformation_type: Copy Table With Soft Deletes, primary_key_override: [[shop, public, items, id]]")
+	p.Holds("SELECT ID, NAME, MTLN_CDC_DELETED FROM SHOP_PUBLIC_ITEMS ORDER BY 1", "[[1 a true] [2 b false]]")
+
+	p.Table, p.Key = "shop/public/keyed", []string{"id"}
+	p.Write("1", read(1, 1, "a"), remove(2, 1))
+	p.fails("primary_key_override: [[shop, public, keyed, name]]", "have their agent take a snapshot", "primary_key_override must be in each delete's old image")
+}
+
+func TestASingleTableWithoutFiles(t *testing.T) {
+	p := newProject(t)
+	p.Write("1", read(1, 1, "a"))
+	for table, want := range map[string]string{"later": "success: A=success", "ITEMS": "failed: A=failed"} {
+		run := p.Run(step("sync-single-table", "source_database: shop, source_schema: public, source_table: "+table), want)
+		p.Contains(run.Steps[0].Message, "has no files of shop.public."+table)
+	}
+}
+
 func TestATableOfAnotherIsKept(t *testing.T) {
 	p := newProject(t)
 	p.Must(os.MkdirAll(p.Agent.Dir, 0o700))

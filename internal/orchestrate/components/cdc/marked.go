@@ -181,6 +181,9 @@ func (m *marked) markBatch(b *change.Batch) *change.Batch {
 		if s.read(trace, i); m.moves(b, i) {
 			s.op = record.OpCreate
 		}
+		if m.kind == softDeletes && len(m.latest.Key) == 0 && c.Op == change.Delete && c.Old != change.NoImage {
+			m.keepLastValues(before, b.Columns, int(c.Old))
+		}
 		m.addMarks(newMarks, s)
 		for s.op = record.OpDelete; oldMarks.Len() <= int(c.Old); {
 			m.addMarks(oldMarks, s)
@@ -189,6 +192,16 @@ func (m *marked) markBatch(b *change.Batch) *change.Batch {
 	return &change.Batch{
 		Table: m.target, Columns: m.columns(b.Columns), Identity: m.identity(b), Changes: b.Changes,
 		After: append(after, newMarks...), Before: append(before, oldMarks...),
+	}
+}
+
+// keepLastValues lets no null of an old image replace a value: a lake that
+// does not know the key cannot tell an image that has nothing else.
+func (m *marked) keepLastValues(before change.Rows, columns []change.Column, row int) {
+	for i := range before {
+		if state := &before[i].States[row]; *state == change.Null && !slices.Contains(m.override, strings.ToUpper(columns[i].Name)) {
+			*state = change.Unchanged
+		}
 	}
 }
 

@@ -45,7 +45,10 @@ var syncSingleTable = sharedJob{
 	entry: "1 - Orchestrate",
 	run: func(ctx context.Context, l *load) error {
 		name := change.Name{Database: l.values[sourceDatabase], Schema: l.values[sourceSchema], Table: l.values[sourceTable]}
-		if !slices.Contains(l.lake.Tables(), name) {
+		if known := l.lake.Tables(); !slices.Contains(known, name) {
+			if slices.ContainsFunc(known, func(other change.Name) bool { return strings.EqualFold(other.String(), name.String()) }) {
+				return errors.New(l.lacks(name))
+			}
 			l.Notice(l.lacks(name))
 			return nil
 		}
@@ -53,7 +56,7 @@ var syncSingleTable = sharedJob{
 	},
 }
 
-// lacks is no error, since a table's files may have expired or be still to come.
+// lacks is no error unless only the letter case differs, since a table's files may have expired or be still to come.
 func (l *load) lacks(name change.Name) string {
 	var known []string
 	for _, other := range l.lake.Tables() {
@@ -137,5 +140,8 @@ func (l *load) syncTable(ctx context.Context, name, target change.Name) error {
 	if l.values["schema_drift_action"] == failJob {
 		config.SchemaChanges = replicate.RefuseChanges
 	}
-	return l.run(ctx, config, m)
+	if err = l.run(ctx, config, m); err != nil && config.Defaults.Key != nil && strings.Contains(err.Error(), "changed row's key") {
+		return fmt.Errorf("%w; the columns of %s must be in each delete's old image, as with REPLICA IDENTITY FULL", err, overrideKey)
+	}
+	return err
 }
