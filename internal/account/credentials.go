@@ -51,8 +51,8 @@ type Caller struct {
 	lastUsed   time.Time
 }
 
-// digest needs no salt and no slowness: its text is 130 random bits.
-func digest(text string) string {
+// Digest is how a token is stored. It needs no salt and no slowness: its text is 130 random bits.
+func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
 }
@@ -67,7 +67,7 @@ func (a *Accounts) issue(ctx context.Context, kind Via, owner User, name string,
 			return errWrongPassword
 		}
 		return tx.QueryRowContext(ctx, `INSERT INTO credentials (kind, digest, owner, name, role, created, expires) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-			kind, digest(text), owner.id, name, role, a.now().UnixMicro(), store.Micros(expires)).Scan(&id)
+			kind, Digest(text), owner.id, name, role, a.now().UnixMicro(), store.Micros(expires)).Scan(&id)
 	})
 	return id, text, err
 }
@@ -98,7 +98,7 @@ func (a *Accounts) StartSession(ctx context.Context, user User) (string, error) 
 
 // WithSession signs in by a session's cookie.
 func (a *Accounts) WithSession(ctx context.Context, text string) (Caller, error) {
-	return a.holder(ctx, BySession, "digest", digest(text))
+	return a.holder(ctx, BySession, "digest", Digest(text))
 }
 
 // EndSession ends the caller's, if that is how they came.
@@ -119,7 +119,7 @@ func (a *Accounts) NewLink(ctx context.Context, name string) (string, error) {
 
 // WithLink signs in by a link's text, and uses it up.
 func (a *Accounts) WithLink(ctx context.Context, text string) (Caller, error) {
-	caller, err := a.holder(ctx, ByLink, "digest", digest(text))
+	caller, err := a.holder(ctx, ByLink, "digest", Digest(text))
 	if err != nil {
 		return Caller{}, err
 	}

@@ -3,6 +3,7 @@ package account
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 	"unicode"
@@ -21,6 +22,11 @@ type Token struct {
 	Created  time.Time `json:"created"`
 	Expires  time.Time `json:"expires,omitzero"`
 	LastUsed time.Time `json:"lastUsed,omitzero"`
+}
+
+// Describe names the token for people.
+func (t Token) Describe() string {
+	return fmt.Sprintf("token %d, %q, for %s as %s", t.ID, t.Name, t.User, t.Role)
 }
 
 // IssuedToken has the text, which cannot be had again.
@@ -92,7 +98,7 @@ func (a *Accounts) Revoke(ctx context.Context, id int64, user string) (Token, er
 
 // WithToken signs in by an API token.
 func (a *Accounts) WithToken(ctx context.Context, text string) (Caller, error) {
-	caller, err := a.holder(ctx, ByToken, "digest", digest(text))
+	caller, err := a.holder(ctx, ByToken, "digest", Digest(text))
 	if now := a.now(); err == nil && now.Sub(caller.lastUsed) > time.Minute { // so that reading is seldom a write
 		_, _ = store.Exec(ctx, a.db.Writer, `UPDATE credentials SET last_used = $2 WHERE id = $1`, caller.credential, now.UnixMicro()) // a full disk must not lock anyone out
 	}

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"regexp"
@@ -97,41 +98,39 @@ func (a *Accounts) EnsureAdmin(ctx context.Context, password string) (made bool,
 	return added == 1, err
 }
 
-// SetPassword also ends the user's sessions. Their API tokens stay.
-func (a *Accounts) SetPassword(ctx context.Context, name, password string) error {
-	if err := CheckPassword(password); err != nil {
-		return err
+// Change sets a role unless it is blank, and a password unless it is nil: both or neither.
+// A role holds at once for the user's sessions, and limits their tokens. A password ends the sessions, and not the tokens.
+func (a *Accounts) Change(ctx context.Context, name string, role Role, password *string) (changed User, err error) {
+	if _, err := ParseRole(string(role)); err != nil && role != "" {
+		return User{}, err
 	}
-	hash, err := a.hasher.hash(ctx, password)
-	if err != nil {
-		return err
-	}
-	return a.change(ctx, name, func(tx *sql.Tx, user User) error {
-		if user.Issuer != "" {
-			return fault.Usagef("%s signs in through %s, and has no password here", user.Name, user.Issuer)
+	var hash string
+	if password != nil {
+		if err := CheckPassword(*password); err != nil {
+			return User{}, err
 		}
-		if _, err := store.Exec(ctx, tx, `UPDATE users SET password = $2 WHERE id = $1`, user.id, hash); err != nil {
-			return err
+		if hash, err = a.hasher.hash(ctx, *password); err != nil {
+			return User{}, err
 		}
-		_, err := store.Exec(ctx, tx, `DELETE FROM credentials WHERE owner = $1 AND kind <> $2`, user.id, ByToken)
-		return err
-	})
-}
-
-// SetRole holds at once for the user's sessions, and limits their tokens.
-func (a *Accounts) SetRole(ctx context.Context, name string, role Role) error {
-	if _, err := ParseRole(string(role)); err != nil {
-		return err
 	}
-	return a.change(ctx, name, func(tx *sql.Tx, user User) error {
-		if role != Admin {
+	err = a.change(ctx, name, func(tx *sql.Tx, user User) error {
+		changed = user
+		changed.Role, changed.hash = cmp.Or(role, user.Role), cmp.Or(hash, user.hash)
+		if changed.Role != Admin {
 			if err := spareLastAdmin(ctx, tx, user); err != nil {
 				return err
 			}
 		}
-		_, err := store.Exec(ctx, tx, `UPDATE users SET role = $2 WHERE id = $1`, user.id, role)
+		if hash != "" && user.Issuer != "" {
+			return fault.Usagef("%s signs in through %s, and has no password here", user.Name, user.Issuer)
+		}
+		_, err := store.Exec(ctx, tx, `UPDATE users SET role = $2, password = $3 WHERE id = $1`, user.id, changed.Role, changed.hash)
+		if err == nil && hash != "" {
+			_, err = store.Exec(ctx, tx, `DELETE FROM credentials WHERE owner = $1 AND kind <> $2`, user.id, ByToken)
+		}
 		return err
 	})
+	return changed, err
 }
 
 // Remove removes a user with their sessions and tokens.

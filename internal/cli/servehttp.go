@@ -27,6 +27,7 @@ const defaultListen = "127.0.0.1:8080"
 type httpFlags struct {
 	listen, certificate, key, publicURL string
 	hosts, proxies                      []string
+	oidc                                oidcFlags
 }
 
 func (f *httpFlags) declare(flags *pflag.FlagSet) {
@@ -36,6 +37,7 @@ func (f *httpFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` at which users reach the server, such as a proxy's")
 	flags.StringSliceVar(&f.hosts, "allow-host", nil, "also answer to the host `NAME`; may be repeated")
 	flags.StringSliceVar(&f.proxies, "trust-proxy", nil, "believe X-Forwarded-For from the address or network `CIDR`; may be repeated")
+	f.oidc.declare(flags)
 }
 
 // front is a port that has been taken, and what is known so far of the server that will answer there.
@@ -56,6 +58,9 @@ func (a *app) listen(f httpFlags) (_ *front, err error) {
 		return nil, err
 	}
 	if w.Proxies, err = parseProxies(f.proxies); err != nil {
+		return nil, err
+	}
+	if w.OIDC, err = a.oidc(f.oidc); err != nil {
 		return nil, err
 	}
 	for _, name := range f.hosts {
@@ -145,7 +150,7 @@ func (a *app) ensureAdmin(ctx context.Context, accounts *account.Accounts, log *
 	default:
 		log.Info("made the first user, with the password in "+adminPasswordVariable, "user", account.FirstAdmin)
 	}
-	return accounts.Record(ctx, account.AuditEntry{Via: string(account.ByCommand), Action: "add-user", Target: account.FirstAdmin, Outcome: account.Done, Detail: "at the first start"})
+	return recordCommand(ctx, accounts, "add-user", account.FirstAdmin, "at the first start")
 }
 
 // answerDuring answers requests until work returns, so that runs can be watched while they drain. If the port fails, work's context ends.

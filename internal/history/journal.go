@@ -48,6 +48,13 @@ func (s *Store) Begin(ctx context.Context, run Run) (*Journal, error) {
 	return nil, fmt.Errorf("cannot store the run: %w", err)
 }
 
+// NotResumable is a usage error that comes of how a run stands.
+type NotResumable struct{ error }
+
+func notResumable(format string, args ...any) error {
+	return fault.Usagef("%w", NotResumable{fmt.Errorf(format, args...)})
+}
+
 func checkResumable(ctx context.Context, tx *sql.Tx, id int64) error {
 	var latest int64
 	var status Status
@@ -63,15 +70,15 @@ func checkResumable(ctx context.Context, tx *sql.Tx, id int64) error {
 	case err != nil:
 		return err
 	case latest != id && !status.Ended():
-		return fault.Usagef("run %d was already resumed as run %d, which is still running", id, latest)
+		return notResumable("run %d was already resumed as run %d, which is still running", id, latest)
 	case latest != id && status == Success:
-		return fault.Usagef("run %d was already resumed as run %d, which succeeded; there is nothing to resume", id, latest)
+		return notResumable("run %d was already resumed as run %d, which succeeded; there is nothing to resume", id, latest)
 	case latest != id:
-		return fault.Usagef("run %d was already resumed; resume run %d instead", id, latest)
+		return notResumable("run %d was already resumed; resume run %d instead", id, latest)
 	case !status.Ended():
-		return fault.Usagef("run %d is still running; wait for it, or stop it first", id)
+		return notResumable("run %d is still running; wait for it, or stop it first", id)
 	case status == Success:
-		return fault.Usagef("run %d succeeded, so there is nothing to resume; run the job without --resume", id)
+		return notResumable("run %d succeeded, so there is nothing to resume; run the job without --resume", id)
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func insert(ctx context.Context, tx *sql.Tx, r Request, worker string) (int64, e
 	case err != nil || len(ids) > 0:
 		return cmp.Or(ids...), err
 	case r.ResumedFrom != 0:
-		return 0, fault.Usagef("run %d has just been resumed by another", r.ResumedFrom)
+		return 0, notResumable("run %d has just been resumed by another", r.ResumedFrom)
 	}
 	return 0, nil
 }

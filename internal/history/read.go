@@ -46,6 +46,11 @@ func (s *Store) Steps(ctx context.Context, id int64) ([]Step, error) {
 		func(s *Step) []any { return append(s.targets(), &s.State) })
 }
 
+// StepsAfter returns up to a number of a run's steps after one, without State.
+func (s *Store) StepsAfter(ctx context.Context, id, after int64, limit int) ([]Step, error) {
+	return read(ctx, s, `SELECT `+stepColumns+` FROM steps WHERE run = $1 AND number > $2 ORDER BY number`+Filter{Limit: limit}.limit(), []any{id, after}, (*Step).targets)
+}
+
 // Runs returns the runs that a filter selects, newest first and without State.
 func (s *Store) Runs(ctx context.Context, filter Filter) ([]Run, error) {
 	where, args := filter.condition()

@@ -53,6 +53,12 @@ func (p *Project) Environment(name string, secrets *secret.Store) (*Environment,
 	return e, err
 }
 
+// ConnectionNames lists those that an environment has, sorted.
+func (p *Project) ConnectionNames(environment string) []string {
+	keys, _ := p.file.Environments.Get(environment)
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(keys.Connections, p.file.Connections).Keys())))
+}
+
 // Warehouse returns where the environment's jobs run.
 func (e *Environment) Warehouse() (endpoint.Endpoint, error) {
 	at, err := e.Endpoint(cmp.Or(e.warehouse.Value, embeddedWarehouse), e.Project.Dir)

@@ -9,6 +9,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
+// A list is never null, so that generated clients need not allow for it. huma has only this global to say so.
+func init() { huma.DefaultArrayNullable = false }
+
 func (s *Server) newAPI() huma.API {
 	config := huma.DefaultConfig("Millrace", "1")
 	// No page of docs, which would load scripts from elsewhere, and no $schema in replies.
