@@ -119,6 +119,9 @@ func (x *Expansion) writeSQL(out *sqltext.Builder, source, value string, taint T
 		if err := taint.CheckSQL(value); err != nil {
 			return err
 		}
+		if before := out.String(); value == "" && (strings.HasSuffix(before, "-") || strings.HasSuffix(before, "/")) {
+			out.WriteSQL(" ") // or the signs on its two sides could start a comment
+		}
 	}
 	if x.Scope.Raw && (taint.Level == Clean || taint.Level == Tame && !IsNumber(value)) {
 		return writeText(out, source, value, taint)

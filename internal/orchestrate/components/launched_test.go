@@ -149,6 +149,7 @@ func TestLaunchValuesThatStayValues(t *testing.T) {
 		"quoted":         {given: map[string]string{"v": awkward}, steps: []string{insert("/* ${v} */ '${v}' -- ${v}")}, want: awkward},
 		"plain":          {given: map[string]string{"v": "hidden", "w": "1.5"}, steps: []string{insert("count(*) + ${w} FROM ${v}")}, want: "2.5"},
 		"minus":          {given: map[string]string{"v": "-2"}, steps: []string{insert("5-${v}")}, want: "7"},
+		"blank":          {given: map[string]string{"v": ""}, steps: []string{insert("5-${v}-2")}, want: "7"},
 		"raw minus":      {given: map[string]string{"v": "-2"}, steps: []string{insert("5-${v}")}, raw: true, want: "7"},
 		"raw, quoted":    {given: map[string]string{"v": "a b"}, steps: []string{insert("'${v}' || '${\"' || '\"}'")}, raw: true, want: "a b"},
 		"a list":         {given: map[string]string{"g": `[[1], [2]]`}, steps: []string{insert("2 IN (${g.c.join(', ')})")}, want: "true"},

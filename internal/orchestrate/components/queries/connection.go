@@ -18,7 +18,7 @@ var (
 	tunnelField   = job.Field{Key: "sshTunnel", Locates: true, Help: "A bastion: `USER@HOST:PORT`, or the name of a connection whose URL is `ssh://USER@HOST:PORT`."}
 	optionsField  = job.Field{Key: "connectionOptions", Aliases: []string{"jdbcOptions"}, Type: job.Rows, Help: "Further options of the URL.", Cells: []job.Field{
 		{Key: "name", Aliases: []string{"parameter"}, Required: true, Help: "A [JDBC option](queries.md#connecting)."},
-		{Key: "value", Help: "Its value."},
+		{Key: "value", Locates: true, Help: "Its value."},
 	}}
 )
 

@@ -28,7 +28,7 @@ var dbtCommand = orchestrate.Component{
 				{Key: "name", Required: true}, {Key: "value"},
 			}},
 			{Key: "profileConfig", Type: job.Rows, Help: "Keys for the generated profile's target, such as `schema` or `threads`.", Cells: []job.Field{
-				{Key: "key", Required: true}, {Key: "value"},
+				{Key: "key", Required: true}, {Key: "value", Locates: true}, // dbt reads a profile as a template
 			}},
 			{Key: "config", Type: job.Unsupported, Help: "Use `flags` in `dbt_project.yml`."},
 		},
