@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
 	"github.com/millrace/millrace/internal/project"
+	"github.com/millrace/millrace/internal/queue"
 )
 
 const adminPasswordVariable = "MILLRACE_ADMIN_PASSWORD"
@@ -94,7 +96,12 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		return err
 	}
 	log.Info("serving", "url", web.url(), "project", p.Name, "schedules", len(service.Schedules()), "store", at.String(), "version", version())
-	err = web.answerDuring(ctx, service.Run)
+	err = web.answerDuring(ctx, func(ctx context.Context) {
+		var parts sync.WaitGroup
+		defer parts.Wait()
+		parts.Go(func() { queue.Run(ctx, service) })
+		service.Run(ctx)
+	})
 	log.Info("stopped")
 	return err
 }

@@ -52,8 +52,8 @@ func (c Client) openSQS(ctx context.Context, at cloud.QueueAddress) (cloud.Queue
 	if config.Region == "" {
 		return nil, fault.Usagef("there is no region for %s; give the queue a region in millrace.yaml, or set cloud.aws.region", at.Name)
 	}
-	config.BaseEndpoint = cmp.Or(optional(at.Endpoint), config.BaseEndpoint)
-	return &sqsQueue{Client: c, api: sqs.NewFromConfig(config), name: at.Name, urls: map[string]*string{}}, nil
+	api := sqs.NewFromConfig(config, func(o *sqs.Options) { o.BaseEndpoint = cmp.Or(optional(at.Endpoint), o.BaseEndpoint) })
+	return &sqsQueue{Client: c, api: api, name: at.Name, urls: map[string]*string{}}, nil
 }
 
 func (q *sqsQueue) url(ctx context.Context, name string) (_ *string, err error) {

@@ -2,8 +2,9 @@ package sdk
 
 import (
 	"bytes"
+	"net/http"
+	"net/http/httptest"
 	"strconv"
-	"strings"
 	"testing"
 
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
@@ -49,7 +50,9 @@ func checkQueue(t *testing.T, s queueRig) {
 		t.Errorf("an absent queue gave %v", err)
 	}
 
-	s.at.Endpoint = "http://" + closedPort(t) + "/test"
+	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	defer down.Close()
+	s.at.Endpoint = down.URL
 	away := must(s.client.OpenQueue(ctx, s.at))
 	defer away.Close()
 	if _, err := away.Receive(ctx); !fault.IsTransient(err) {
@@ -57,21 +60,12 @@ func checkQueue(t *testing.T, s queueRig) {
 	}
 }
 
-// closedPort is that of a server which has stopped.
-func closedPort(t *testing.T) string {
-	server := pstest.NewServer()
-	if err := server.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return strings.Replace(server.Addr, "localhost", "127.0.0.1", 1)
-}
-
 func TestSQSQueue(t *testing.T) {
 	t.Parallel()
 	c, at := Client{cloud.Fixed{ForAWS: amazon(testserver.StartMoto(t))}}, cloud.QueueAddress{Service: cloud.SQS, Name: "launches", Region: "eu-north-1"}
 	api := sqs.NewFromConfig(must(c.awsConfig(t.Context(), at.Region)))
 	url := must(api.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: &at.Name})).QueueUrl
-	checkQueue(t, queueRig{c, at, func() (count int) {
+	checkQueue(t, queueRig{c, at, func() int {
 		counts := must(api.GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{QueueUrl: url, AttributeNames: []types.QueueAttributeName{"All"}})).Attributes
 		return must(strconv.Atoi(counts["ApproximateNumberOfMessages"])) + must(strconv.Atoi(counts["ApproximateNumberOfMessagesNotVisible"]))
 	}})

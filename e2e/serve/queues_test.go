@@ -1,0 +1,109 @@
+package serve
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/millrace/millrace/e2e/harness"
+	"github.com/millrace/millrace/internal/testserver"
+)
+
+// sqs speaks to moto without the library that the product uses.
+type sqs struct {
+	*testing.T
+	url string
+}
+
+type sqsReply struct {
+	Messages   []struct{ Body string }
+	Attributes map[string]string
+}
+
+func (q sqs) call(action, queue string, input map[string]any) (reply sqsReply) {
+	q.Helper()
+	input["QueueName"], input["QueueUrl"] = queue, q.url+"/123456789012/"+queue
+	body, _ := json.Marshal(input)
+	request, _ := http.NewRequest(http.MethodPost, q.url, bytes.NewReader(body))
+	request.Header.Set("X-Amz-Target", "AmazonSQS."+action)
+	request.Header.Set("Content-Type", "application/x-amz-json-1.0")
+	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20260101/eu-north-1/sqs/aws4_request, SignedHeaders=host, Signature=0")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		q.Fatal(err)
+	}
+	defer response.Body.Close()
+	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || response.StatusCode != http.StatusOK {
+		q.Fatalf("%s gave %s: %v", action, response.Status, err)
+	}
+	return reply
+}
+
+func (q sqs) create(queue string) {
+	// What a killed server was polling for comes back at once.
+	q.call("CreateQueue", queue, map[string]any{"Attributes": map[string]string{"VisibilityTimeout": "1"}})
+}
+
+func (q sqs) await(while *harness.Process, queue string, texts ...string) {
+	q.Helper()
+	while.Await(func() error {
+		messages := q.call("ReceiveMessage", queue, map[string]any{"MaxNumberOfMessages": 10}).Messages
+		for _, text := range texts {
+			if !strings.Contains(fmt.Sprint(messages), text) {
+				return fmt.Errorf("%s has %s, without %s", queue, messages, text)
+			}
+		}
+		return nil
+	})
+}
+
+func TestQueueLaunchOutlastsAKill(t *testing.T) {
+	t.Parallel()
+	q := sqs{t, testserver.StartMoto(t)}
+	p := harness.NewProject(t, map[string]string{
+		"millrace.yaml": `name: shop
+environments:
+  prod: {cloud: {aws: {region: eu-north-1, accessKeyId: test, secretAccessKey: dummy-key, endpoint: "` + q.url + `"}}}
+queues:
+  launches: {sqs: launches, success: done, failure: failed}`,
+		"load.orch.yaml": `pipeline:
+  components: {Add: {type: sql-executor, parameters: {sqlScript: "CREATE TABLE IF NOT EXISTS days (d TEXT); INSERT INTO days VALUES ('${day}')"}}}
+  variables: {day: ""}`,
+		"hang.orch.yaml": script("while kill -0 $PPID; do sleep 0.1; done"),
+	}).WithClouds()
+	p.Env = []string{"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull}
+	send := func(body string) { q.call("SendMessage", "launches", map[string]any{"MessageBody": body}) }
+	q.create("launches") // and as yet none for the replies
+	send(`{"group": "default", "project": "shop", "version": "default", "environment": "prod", "job": "load", "variables": {"day": "2026-01-31"}}`)
+	send(`{"job": "hang"}`)
+	send("load, please")
+
+	first := p.Serve("--lease", "1s")
+	first.AwaitMessage("cannot send replies of success")
+	first.AwaitMessage("cannot send replies of failure")
+	p.AwaitRun(first.Process, func(r harness.Run) bool { return r.Job == "hang.orch.yaml" && r.Status == "running" })
+	first.Stop(os.Kill)
+
+	q.create("done")
+	q.create("failed")
+	send(`{"job": "load", "variables": {"day": "it's later"}}`)
+	second := p.Serve("--lease", "1s")
+	q.await(second.Process, "failed", `"originalMessage":"load, please"`, `"jobName":"hang"`)
+	second.Await(func() error {
+		counts := q.call("GetQueueAttributes", "launches", map[string]any{"AttributeNames": []string{"All"}}).Attributes
+		if left := counts["ApproximateNumberOfMessages"] + counts["ApproximateNumberOfMessagesNotVisible"]; left != "00" {
+			return fmt.Errorf("messages are left: %v", counts)
+		}
+		return nil
+	})
+	awaitRows(p, second.Process, "SELECT d FROM days ORDER BY d", "2026-01-31\nit's later")
+	runs := p.Runs("--job", "load")
+	if all := p.Runs(); len(runs) != 2 || len(all) != 4 {
+		t.Fatalf("got the runs %+v", all)
+	}
+	q.await(second.Process, "done", fmt.Sprintf(`{"id":%d,`, runs[0].ID), fmt.Sprintf(`{"id":%d,`, runs[1].ID), `"state":"SUCCESS"`)
+}
