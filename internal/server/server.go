@@ -50,6 +50,8 @@ type Config struct {
 // addRoutes has a line for each family of routes.
 func (s *Server) addRoutes() {
 	s.addProbes()
+	s.addMatillion()
+	s.addDPC()
 }
 
 // The limits of a connection. Those of a request's body are in guard.go.
