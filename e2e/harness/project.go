@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -48,12 +50,24 @@ func (p *Project) Write(name, text string) {
 	}
 }
 
+func (p *Project) command(args []string) *exec.Cmd {
+	command := Millrace(p.Dir, args...)
+	command.Path, command.Env = cmp.Or(p.program, command.Path), append(os.Environ(), p.Env...)
+	return command
+}
+
 // Start starts a command in the project.
 func (p *Project) Start(args ...string) *Process {
 	p.T.Helper()
-	command := Millrace(p.Dir, args...)
-	command.Path, command.Env = cmp.Or(p.program, command.Path), append(os.Environ(), p.Env...)
-	return Start(p.T, command)
+	return Start(p.T, p.command(args))
+}
+
+// RunWith is Run with some standard input.
+func (p *Project) RunWith(input string, args ...string) Outcome {
+	p.T.Helper()
+	command := p.command(args)
+	command.Stdin = strings.NewReader(input)
+	return Start(p.T, command).Wait()
 }
 
 // Run runs a command to its end.

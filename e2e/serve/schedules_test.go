@@ -137,7 +137,8 @@ func TestNoRunIsGreenThatFailedOrNeverStarted(t *testing.T) {
 		"tidy.orch.yaml": `pipeline:
   components:
     Load: {type: sql-executor, parameters: {sqlScript: "SELECT * FROM nowhere"}, transitions: {failure: Tidy}}
-    Tidy: {type: sql-executor, parameters: {sqlScript: "SELECT 1"}}
+    Tidy: {type: sql-executor, parameters: {sqlScript: "SELECT 1"}, transitions: {success: End}}
+    End: {type: end-failure}
   variables:
     count: {metadata: {type: NUMBER, visibility: PUBLIC}, defaultValue: "1"}`})
 	server := p.Serve()

@@ -45,7 +45,7 @@ func (w *writer) claim(ctx context.Context, sync string) error {
 	const tries = 5 // an earlier writer's last commit may come between
 	err := sink.ErrFenced
 	for try := 0; try < tries && errors.Is(err, sink.ErrFenced); try++ {
-		if _, err := w.lakeSink.Read(ctx, sync); err != nil {
+		if _, err := w.Read(ctx, sync); err != nil {
 			return err
 		}
 		m := w.nextManifest()

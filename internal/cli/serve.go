@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/fleet"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
 	"github.com/millrace/millrace/internal/project"
@@ -22,7 +23,7 @@ const adminPasswordVariable = "MILLRACE_ADMIN_PASSWORD"
 type serveFlags struct {
 	workers      int
 	lease, drain time.Duration
-	logFormat    string
+	logFormat    logFormat
 	http         httpFlags
 }
 
@@ -38,7 +39,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.IntVar(&f.workers, "workers", launch.DefaultWorkers, "let `N` runs go on at once, beside the syncs that are followed")
 	flags.DurationVar(&f.lease, "lease", history.DefaultLease, "with --store, the `TIME` after which other servers take over from one that is silent")
 	flags.DurationVar(&f.drain, "drain", launch.DefaultDrain, "the `TIME` that runs get to end by themselves when the server stops")
-	flags.StringVar(&f.logFormat, "log-format", "text", "the log's `FORMAT`: text, which is key=value, or json")
+	f.logFormat.declare(flags)
 	f.http.declare(flags)
 	command.RunE = func(command *cobra.Command, _ []string) error { return a.serve(command.Context(), f) }
 	return command
@@ -50,14 +51,16 @@ func (f serveFlags) check() error {
 		return fault.Usagef("--workers must be from 1 to %d", project.MaxThreads)
 	case f.lease < time.Second:
 		return fault.Usagef("--lease must be 1s or more")
-	case f.logFormat != "text" && f.logFormat != "json":
-		return fault.Usagef("--log-format must be text or json")
 	}
 	return nil
 }
 
 func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err := f.check(); err != nil {
+		return err
+	}
+	log, err := a.newLog(f.logFormat)
+	if err != nil {
 		return err
 	}
 	p, err := a.servedProject()
@@ -81,12 +84,11 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err := a.noteStore(p, at); err != nil {
 		return fmt.Errorf("%w; the project's folder must be writable", err)
 	}
-	log := launch.NewLog(a.Stderr, a.json || f.logFormat == "json", a.secrets.Redact)
 	service, err := launch.New(launch.Config{
 		Dir: p.Dir, Catalog: a.catalog, History: runs, Secrets: a.secrets, Log: log,
 		Workers: f.workers, Lease: f.lease, Drain: f.drain, Look: launch.DefaultLook,
 		Environ: slices.DeleteFunc(slices.Clone(a.Environ), func(pair string) bool { // a job's scripts have no business with these
-			return strings.HasPrefix(pair, adminPasswordVariable+"=") || strings.HasPrefix(pair, storeVariable+"=")
+			return strings.HasPrefix(pair, adminPasswordVariable+"=") || strings.HasPrefix(pair, storeVariable+"=") || strings.HasPrefix(pair, oidcSecretVariable+"=")
 		}),
 	})
 	if err != nil {
@@ -95,6 +97,8 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err := a.openAccounts(ctx, web, service); err != nil {
 		return err
 	}
+	web.Fleet = &fleet.Hub{Roster: fleet.Roster{DB: runs.DB}, Service: service}
+	web.AgentByToken = web.Fleet.ByToken
 	log.Info("serving", "url", web.url(), "project", p.Name, "schedules", len(service.Schedules()), "store", at.String(), "version", version())
 	err = web.answerDuring(ctx, func(ctx context.Context) {
 		var parts sync.WaitGroup

@@ -69,12 +69,18 @@ func (a *app) noteStore(p *project.Project, at endpoint.Endpoint) error {
 
 var errNoHistory = errors.New("nothing has run in this project yet")
 
+// chosenStore gives the one that is given or noted, with what to do if the note is wrong.
+func (a *app) chosenStore(p *project.Project) (chosen, advice string) {
+	noted, err := os.ReadFile(storeNote(p))
+	if chosen = a.givenStore(); chosen != "" || err != nil {
+		return chosen, ""
+	}
+	return string(noted), fmt.Sprintf("; that is the last server's store, so give its whole URL with --store or %s, or remove %s", storeVariable, storeNote(p))
+}
+
 // openHistory opens the project's, and makes a local one if there is none.
 func (a *app) openHistory(ctx context.Context, p *project.Project) (*history.Store, error) {
-	chosen, advice := a.givenStore(), ""
-	if noted, err := os.ReadFile(storeNote(p)); chosen == "" && err == nil {
-		chosen, advice = string(noted), fmt.Sprintf("; that is the last server's store, so give its whole URL with --store or %s, or remove %s", storeVariable, storeNote(p))
-	}
+	chosen, advice := a.chosenStore(p)
 	at, err := a.storeAt(p, chosen)
 	if err != nil {
 		return nil, fmt.Errorf("%w%s", err, advice)

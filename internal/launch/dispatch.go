@@ -205,7 +205,7 @@ func (s *Service) end(ctx context.Context, r *running, outcome error, rows int64
 	switch {
 	case errors.As(outcome, new(cancelledBy)):
 		status = history.Cancelled
-	case errors.As(outcome, new(stepAside)), r.Kind == history.Follow && (errors.Is(outcome, ErrStopping) || errors.Is(outcome, errAgentLeft)):
+	case errors.As(outcome, new(stepAside)), r.Kind == history.Follow && errors.Is(outcome, ErrStopping):
 		status = history.Success
 	case outcome != nil:
 		again = cause != nil || fault.IsTransient(outcome)

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +14,14 @@ import (
 	"github.com/millrace/millrace/internal/sink"
 )
 
-const (
-	// A followed sync that has failed starts again after firstRestart, and twice as late each time up to lastRestart.
-	firstRestart, lastRestart = time.Second, 2 * time.Minute
-	// steadyAfter is how long it must have lasted to count as mended.
-	steadyAfter = time.Minute
-)
+// RestartAfter says how long a followed sync waits after a failure, given its last wait and how long it has lasted since.
+func RestartAfter(last, lasted time.Duration) time.Duration {
+	const least, most, steady = time.Second, 2 * time.Minute, time.Minute
+	if lasted >= steady {
+		return least
+	}
+	return min(max(2*last, least), most)
+}
 
 // restart is when a followed sync may start again.
 type restart struct {
@@ -77,10 +80,7 @@ func (sc *scheduler) mustWait(schedule project.Schedule, last history.Run, now t
 		return false
 	}
 	if r == nil || r.run != last.ID {
-		pause := firstRestart
-		if r != nil && last.Finished.Sub(last.Started) < steadyAfter {
-			pause = min(2*r.pause, lastRestart)
-		}
+		pause := RestartAfter(cmp.Or(r, new(restart)).pause, last.Finished.Sub(last.Started))
 		r = &restart{run: last.ID, files: files, pause: pause, at: now.Add(pause)}
 		sc.restarts[schedule.Name] = r
 	}
@@ -97,7 +97,7 @@ type stepAside string
 func (s stepAside) Error() string { return string(s) }
 
 // errAgentLeft ends the record of a run at an agent, which may well go on with it.
-var errAgentLeft = errors.New("the server lost touch with the agent")
+var errAgentLeft = errors.New("the server lost touch with the agent, which goes on with what it follows if it is running")
 
 // IsWanted reports whether a followed sync whose context has ended is still to go on, where it can without this server.
 func IsWanted(ctx context.Context) bool {

@@ -39,6 +39,7 @@ type Project struct {
 	Files yamlfile.Files
 
 	file     projectFile
+	node     *yaml.Node
 	settings syncSettings
 }
 
@@ -119,7 +120,7 @@ func (p *Project) read() error {
 	if err := yamlfile.Decode(p.path(), node, &p.file); err != nil {
 		return err
 	}
-	p.settings = settingsOf(node)
+	p.node, p.settings = node, settingsOf(node)
 	return p.validate()
 }
 

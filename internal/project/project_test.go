@@ -153,3 +153,58 @@ func TestInitWritesAValidProjectAndKeepsFiles(t *testing.T) {
 		t.Errorf("second time: wrote %v, %v", again, err)
 	}
 }
+
+func TestAnExcerptHasOnlyWhatASyncNeeds(t *testing.T) {
+	const whole = `
+name: shop # a comment
+connections: &all {used: "sqlite:a.db", spare: "postgres://u:hidden@h/d", store: "duckdb:w.duckdb"}
+mail: {password: hidden}
+environments:
+  dev: {connections: {used: "postgres://u:hidden@h/d"}}
+  prod: {git: main, warehouse: store, connections: *all, variables: {v: hidden}}
+`
+	dir := t.TempDir()
+	load := func(text string) *project.Project {
+		p, err := project.LoadWith(dir, func(string) ([]byte, error) { return []byte(text), nil })
+		if err != nil {
+			t.Fatal(err, text)
+		}
+		return p
+	}
+	excerpt, err := load(whole).Excerpt("prod", []byte("from: used"))
+	if err != nil || strings.Contains(string(excerpt), "hidden") || strings.Contains(string(excerpt), "git") {
+		t.Fatalf("got %s, %v", excerpt, err)
+	}
+	env, err := load(string(excerpt)).Environment("prod", secret.NewStore(func(string) (string, bool) { return "", false }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	from, _ := env.Endpoint("used", dir)
+	if to, _ := env.Warehouse(); from.Path != filepath.Join(dir, "a.db") || to.Path != filepath.Join(dir, "w.duckdb") {
+		t.Errorf("got %s and %s from %s", from, to, excerpt)
+	}
+}
+
+func TestNoPathLeadsOutOfTheProjectOrIntoItsState(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(dir, ".millrace"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for link, target := range map[string]string{"out": t.TempDir(), "state": ".millrace", "here": ".", "dangling": "../yet-to-be"} {
+		if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p, err := project.Load(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, open := range map[string]bool{
+		"a.yaml": true, "new/deep/a.yaml": true, "here/a.yaml": true, "": false, "../a": false, "/a": false, "a/../../b": false, "a\x00": false,
+		".millrace/history.db": false, ".Millrace/x": false, ".git/config": false, "out/a": false, "state/a": false, "here/state/a/b": false, "dangling": false,
+	} {
+		if err := p.CheckPath(path); (err == nil) != open {
+			t.Errorf("%q: got %v", path, err)
+		}
+	}
+}

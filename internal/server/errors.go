@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace/internal/account"
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/fleet"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
 )
@@ -31,6 +32,7 @@ var statuses = []struct {
 	{account.ErrLastAdmin, http.StatusConflict},
 	{history.ErrEnded, http.StatusConflict},
 	{fs.ErrExist, http.StatusConflict},
+	{fleet.ErrRevoked, http.StatusGone},
 	{launch.ErrAgentAway, http.StatusServiceUnavailable},
 	{launch.ErrStopping, http.StatusServiceUnavailable},
 	{context.Canceled, http.StatusServiceUnavailable},
@@ -63,6 +65,8 @@ func statusOf(err error) int {
 	switch {
 	case errors.As(err, new(account.TooManyAttempts)):
 		return http.StatusTooManyRequests
+	case errors.As(err, new(history.NotResumable)):
+		return http.StatusConflict
 	case errors.As(err, new(*http.MaxBytesError)):
 		return http.StatusRequestEntityTooLarge
 	case fault.IsTransient(err):
@@ -82,17 +86,14 @@ func (s *Server) SetErrorBody(prefix string, body ErrorBody) { s.errorBodies[pre
 // Fail answers with an error. What the handler writes afterwards is dropped.
 func (s *Server) Fail(_ http.ResponseWriter, r *http.Request, err error) {
 	x, status, message := exchangeOf(r.Context()), statusOf(err), s.Redact(err.Error())
-	if status == http.StatusInternalServerError {
+	if status == http.StatusInternalServerError || !x.signedIn && status > http.StatusInternalServerError && fault.IsTransient(err) {
 		s.Log.Error("cannot answer a request", "method", r.Method, "path", r.URL.Path, "error", message)
 	}
 	if x.status != 0 {
 		return // too late
 	}
-	if x.failure = message; status >= http.StatusInternalServerError && !x.signedIn && !errors.As(err, new(statusError)) {
-		message = "the server cannot answer now; see its log" // a stranger is not told about the store
-		if status != http.StatusInternalServerError && r.Context().Err() == nil {
-			s.Log.Warn("cannot answer a request", "method", r.Method, "path", r.URL.Path, "error", x.failure)
-		}
+	if x.failure = message; !x.signedIn {
+		message = forStranger(status, err)
 	}
 	header := x.Header()
 	if limit, ok := errors.AsType[account.TooManyAttempts](err); ok {
@@ -114,6 +115,15 @@ func (s *Server) Fail(_ http.ResponseWriter, r *http.Request, err error) {
 	x.closed = true
 }
 
+// forStranger tells nothing of the store. The refusals that a stranger meets have no secret, and
+// are not redacted: they repeat the request, and so would show whether a guess in it is one.
+func forStranger(status int, err error) string {
+	if status < http.StatusInternalServerError || errors.As(err, new(statusError)) {
+		return err.Error()
+	}
+	return "the server cannot answer now; see its log"
+}
+
 // failValidation takes huma's own errors to Fail. It leaves out the values that huma would send back, which may be passwords.
 func (s *Server) failValidation(ctx huma.Context, _ string, body any) (any, error) {
 	model, isError := body.(*huma.ErrorModel)
@@ -130,7 +140,9 @@ func (s *Server) failValidation(ctx huma.Context, _ string, body any) (any, erro
 			faults = append(faults, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "))
 		}
 	}
-	if len(faults) > 0 {
+	if status == http.StatusUnsupportedMediaType {
+		message = "the body must be JSON; send Content-Type: application/json"
+	} else if len(faults) > 0 {
 		message = strings.Join(faults, "; ")
 	}
 	x := exchangeOf(ctx.Context())

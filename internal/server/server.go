@@ -22,6 +22,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/account"
+	"github.com/millrace/millrace/internal/fleet"
 	"github.com/millrace/millrace/internal/launch"
 )
 
@@ -40,9 +41,12 @@ type Config struct {
 	Hosts []string
 	// Proxies are believed when they say for whom they forward.
 	Proxies []netip.Prefix
+	// OIDC is nil if users sign in only by password.
+	OIDC *OIDC
 	// Pulse is how often a stream is kept alive, and its login checked again.
 	Pulse time.Duration
 
+	Fleet *fleet.Hub
 	// AgentByToken gives the name of the agent that a Bearer token belongs to, or account.ErrDenied.
 	AgentByToken func(ctx context.Context, token string) (string, error)
 }
@@ -50,6 +54,18 @@ type Config struct {
 // addRoutes has a line for each family of routes.
 func (s *Server) addRoutes() {
 	s.addProbes()
+	s.addSessions()
+	s.addOIDC()
+	s.addUsers()
+	s.addTokens()
+	s.addOverview()
+	s.addRuns()
+	s.addLaunches()
+	s.addEvents()
+	s.addSchedules()
+	s.addSyncs()
+	s.addSources()
+	s.addAgents()
 	s.addMatillion()
 	s.addDPC()
 }
@@ -73,6 +89,7 @@ type Server struct {
 	errorBodies map[string]ErrorBody
 	origins     *http.CrossOriginProtection
 	strangers   strangers
+	streams     streamCounts
 	// stopping ends when the server begins to stop.
 	stopping context.Context
 	stop     context.CancelFunc
