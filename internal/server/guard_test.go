@@ -108,6 +108,7 @@ func TestErrorsHaveAStatusAndNoSecret(t *testing.T) {
 	stranger.want(404, "GET /own/none", "").has(`[404,"`)
 	stranger.want(400, "POST /api/v1/login", `{"password": "`+password+`"}`).has("username").lacks(password)
 	stranger.want(400, "POST /api/v1/login", `{"password": "`+password).lacks(password)
+	stranger.want(415, "POST /api/v1/login", `{}`, "Content-Type", "text/plain").has("application/json")
 	stranger.want(503, "GET /readyz", "")
 	viewer.want(400, "GET /api/v1/runs?stauts=failed", "").has("stauts")
 	if allowed := viewer.want(405, "DELETE /api/v1/runs", "").Get("Allow"); allowed != "GET, POST" {

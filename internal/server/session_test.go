@@ -81,7 +81,7 @@ func TestAStreamIsKeptAliveUntilItsLoginOrItsServerEnds(t *testing.T) {
 func TestAUserHasOnlySoManyStreams(t *testing.T) {
 	s := newSite(t, server.Config{}, func(s *server.Server) { s.Pulse = server.DefaultPulse })
 	for range 100 {
-		defer s.as("viewer").open("GET /api/v1/events", "").Body.Close() //nolint:bodyclose // it is closed here
+		defer s.as("viewer").open("GET /api/v1/events", "").Body.Close()
 	}
 	s.as("viewer").want(429, "GET /api/v1/events", "")
 	s.as("runner").want(200, "HEAD /api/v1/events", "")
