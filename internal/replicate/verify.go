@@ -87,7 +87,7 @@ func (s *Sync) verify(ctx context.Context) (_ *Verification, differing []change.
 		if readable {
 			loader = s.SyncName()
 		}
-		return nil, nil, fault.Usagef("change files have no current rows to compare; hold a warehouse that is loaded from them against the database: " +
+		return nil, nil, fault.Usagef("change files have no current rows to compare; hold a warehouse that is loaded from them against the database: "+
 			"millrace verify --from DATABASE --to WAREHOUSE --mode full --name %s", loader)
 	}
 	discovered, err := e.discover(ctx)
