@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -61,8 +60,7 @@ func (b *bench) median(work func() error) (time.Duration, error) {
 		}
 		times[i] = time.Since(began)
 	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
+	return middle(times), nil
 }
 
 func (b *bench) runSummingJob(ctx context.Context, project, file string) (steps int, err error) {

@@ -23,7 +23,7 @@ func main() {
 	flag.IntVar(&o.rows, "rows", 2_000_000, "rows to copy, a multiple of 200; half as many changes follow")
 	flag.IntVar(&o.repeats, "repeats", 3, "rounds; the median time is reported")
 	flag.StringVar(&o.binary, "binary", "", "a millrace binary to measure, instead of building one")
-	flag.StringVar(&o.only, "only", "", "measure only `sync`, jobs or hash")
+	flag.StringVar(&o.only, "only", "", "measure only `sync`, jobs, hash or server")
 	sqlOn := flag.String("duckdb", "", "only run the argument as SQL on this DuckDB file, as the baseline and the checks do")
 	flag.Parse()
 
@@ -31,7 +31,7 @@ func main() {
 	switch {
 	case *sqlOn != "":
 		err = plainDuckDB(*sqlOn, flag.Arg(0))
-	case o.rows <= 0 || o.rows%200 != 0 || o.rows%7919 == 0 || o.repeats < 1 || flag.NArg() > 0, !slices.Contains([]string{"", "sync", "jobs", "hash"}, o.only):
+	case o.rows <= 0 || o.rows%200 != 0 || o.rows%7919 == 0 || o.repeats < 1 || flag.NArg() > 0, !slices.Contains([]string{"", "sync", "jobs", "hash", "server"}, o.only):
 		flag.Usage()
 		os.Exit(2)
 	default:
@@ -51,6 +51,11 @@ func run(o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
+	if o.only == "" || o.only == "server" {
+		if err := b.measureServer(ctx, os.Stdout); err != nil || o.only == "server" {
+			return err
+		}
+	}
 	if o.only == "" || o.only == "hash" {
 		if err := b.measureHash(ctx, os.Stdout); err != nil || o.only == "hash" {
 			return err

@@ -148,7 +148,7 @@ schedules: {people: {sync: people.sync.yaml, follow: true, agent: inside}, pets:
 		}
 		return nil
 	})
-	server.Get("/api/v1/syncs/people/status").Require(200, "stale")
+	server.Get("/api/v1/syncs/people/status").Require(200, "cannot take")
 
 	server.Stop(syscall.SIGKILL)
 	captures()

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,7 +40,8 @@ func TestABackupOfABusyServerUndoesTheLossOfItsState(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.Write("cut.zip", string(whole[:len(whole)/2]))
-	p.Write("spoilt.zip", string(whole[:len(whole)/2])+"spoilt"+string(whole[len(whole)/2+6:]))
+	inWarehouse := bytes.Index(whole, []byte("warehouses/default/warehouse.databases/other")) + 200
+	p.Write("spoilt.zip", string(whole[:inWarehouse])+"spoilt"+string(whole[inWarehouse+6:]))
 	p.Run("restore", "cut.zip", "--force").Require(2, "cut.zip")
 	p.Run("restore", "spoilt.zip", "--force").Require(1, "damaged")
 	p.Run("restore", "b.zip").Require(2, "--force")

@@ -15,8 +15,8 @@ import (
 )
 
 // awaitTicks waits until the clock has passed some more whole seconds.
-func awaitTicks(n time.Duration) {
-	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(n * time.Second)))
+func awaitTicks(n int) {
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Duration(n) * time.Second)))
 }
 
 // ticksOf gives a schedule's in order, and fails if one has fired twice.

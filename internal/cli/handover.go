@@ -19,11 +19,11 @@ import (
 func (a *app) handToServer(ctx context.Context, file string) (handed bool, _ error) {
 	p, err := project.Load(a.absolute(a.projectDir))
 	if err != nil {
-		return false, nil //nolint:nilerr // the command will come upon it too
+		return false, nil // the command will come upon it too
 	}
 	runs, err := a.pastHistory(ctx, p)
 	if err != nil {
-		return false, nil //nolint:nilerr // a sync needs no history
+		return false, nil // a sync needs no history
 	}
 	defer runs.Close()
 	environment := cmp.Or(a.environmentName, p.EnvironmentNames()[0])

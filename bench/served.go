@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// served is a running millrace serve.
+type served struct {
+	process *exec.Cmd
+	url     string
+	client  *http.Client
+}
+
+const adminPassword = "for-the-benchmark"
+
+var servingAt = regexp.MustCompile(`url=(\S+) `)
+
+func (b *bench) serve(ctx context.Context, project string) (*served, error) {
+	log, err := os.Create(filepath.Join(b.dir, "server.log"))
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	s := &served{
+		process: exec.CommandContext(ctx, b.binary, "serve", "--project", project, "--listen", "127.0.0.1:0"),
+		client:  &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
+	}
+	s.process.Env, s.process.Stderr = append(os.Environ(), "MILLRACE_ADMIN_PASSWORD="+adminPassword), log
+	if err := s.process.Start(); err != nil {
+		return nil, err
+	}
+	var said []byte
+	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(50 * time.Millisecond) {
+		said, _ = os.ReadFile(log.Name()) // else it is tried again
+		if found := servingAt.FindSubmatch(said); found != nil {
+			s.url = string(found[1])
+			return s, s.ask(ctx, "/api/v1/me", "", nil) // so that no request that is timed waits for the password's hash
+		}
+	}
+	return nil, errors.Join(fmt.Errorf("the server has not started: %s", said), s.stop())
+}
+
+func (s *served) stop() error {
+	return errors.Join(s.process.Process.Signal(syscall.SIGTERM), s.process.Wait())
+}
+
+// ask sends a POST if there is a body. The reply may be nil.
+func (s *served) ask(ctx context.Context, path, body string, reply any) error {
+	method := http.MethodGet
+	if body != "" {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, s.url+path, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.SetBasicAuth("admin", adminPassword)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := s.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s: %s", path, text)
+	} else if err != nil || reply == nil {
+		return err
+	}
+	return json.Unmarshal(text, reply)
+}
+
+// usage gives the server's resident bytes and its processor time so far, as Linux tells them.
+func (s *served) usage() (memory int64, cpu time.Duration, _ error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.process.Process.Pid))
+	if err != nil {
+		return 0, 0, err
+	}
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')'):])) // from the second on
+	field := func(number int) int64 {
+		n, _ := strconv.ParseInt(fields[number-2], 10, 64) // they are numbers
+		return n
+	}
+	const userTime, systemTime, residentPages, tick = 14, 15, 24, 10 * time.Millisecond
+	return field(residentPages) * int64(os.Getpagesize()), time.Duration(field(userTime)+field(systemTime)) * tick, nil
+}
