@@ -20,9 +20,10 @@ func TestTheSieveKeepsTheCauseAndHidesValues(t *testing.T) {
 		`the source's log is full; trying again in 1.6s`:                    "",
 		`public.orders: could not convert 'not set' to INT32`:               `public.orders: could not convert '…' to INT32`,
 		`duplicate key "id: \"4\" is gone" violates`:                        `duplicate key "…" violates`,
-		`Failing row contains (4111, Zoë, zoe@mail.test, -12.50, 東京).`:      `Failing row contains (…, …).`,
+		`Failing row contains (4111, Zoë, zoe@mail.test, -12.50, 東京).`:      `Failing row contains (…).`,
 		`value 'O''Brien' is too long`:                                      `value '…''…' is too long`,
-		`value "unclosed 4111`:                                              `value "…`,
+		`no row for zoe@mail.test, or -12.50: check`:                        `no row for …, or …: check`,
+		`value "unclosed 4111`:                                              `value "… …`,
 		`the secret is table`:                                               `the secret is ***`,
 	} {
 		if want == "" {

@@ -35,8 +35,12 @@ type clock struct {
 	since time.Time
 }
 
+func (s *Service) newScheduler() *scheduler {
+	return &scheduler{Service: s, clocks: map[string]*clock{}, restarts: map[string]*restart{}}
+}
+
 func (s *Service) schedule(ctx context.Context) {
-	sc := &scheduler{Service: s, clocks: map[string]*clock{}, restarts: map[string]*restart{}}
+	sc := s.newScheduler()
 	for ctx.Err() == nil {
 		next, err := sc.look(ctx, time.Now())
 		s.complain(ctx, "fire schedules", err)
