@@ -93,7 +93,7 @@ func (s *sieve) problem(p replicate.Problem) replicate.Problem {
 
 func (s *sieve) table(t replicate.TableResult) replicate.TableResult {
 	s.learn(t.Name, t.Target, t.Cursor)
-	t.Message = s.text(t.Message)
+	t.Message, t.Recopy.Message = s.text(t.Message), s.text(t.Recopy.Message)
 	return t
 }
 

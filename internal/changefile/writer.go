@@ -64,8 +64,12 @@ type partition struct {
 }
 
 func (w *writer) Patience() (_ time.Duration, spent bool) {
-	return cmp.Or(w.settings.FlushEvery, defaultFlushEvery), w.full
+	return w.settings.patience(), w.full
 }
+
+func (s *lakeSink) Patience() (_ time.Duration, spent bool) { return s.settings.patience(), false }
+
+func (s Settings) patience() time.Duration { return cmp.Or(s.FlushEvery, defaultFlushEvery) }
 
 func (w *writer) flushSize() int { return int(cmp.Or(w.settings.FlushSize, defaultFlushSize)) }
 

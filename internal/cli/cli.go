@@ -176,6 +176,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.agentCommand(),
 		a.agentsCommand(),
+		a.alertsCommand(),
 		a.userCommand(),
 		a.tokenCommand(),
 		a.openAPICommand(),

@@ -14,6 +14,7 @@ import (
 	"github.com/millrace/millrace/internal/fleet"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/monitor"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/queue"
 )
@@ -104,6 +105,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		var parts sync.WaitGroup
 		defer parts.Wait()
 		parts.Go(func() { queue.Run(ctx, service) })
+		parts.Go(func() { monitor.Run(ctx, service, monitor.DefaultPace) })
 		service.Run(ctx)
 	})
 	log.Info("stopped")

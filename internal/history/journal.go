@@ -230,8 +230,9 @@ const firstRetry = 5 * time.Second
 func finish(ctx context.Context, tx *sql.Tx, id int64, end ending) (ended bool, _ error) {
 	attempts, err := store.Column[int](ctx, tx, `
 		UPDATE runs SET status = $2, message = $3, finished = $4, row_count = CASE WHEN $5 > row_count THEN $5 ELSE row_count END,
+			retried = ($6 AND retries > 0 AND cancelled_by IS NULL),
 			slowest_step = (SELECT max(coalesce(finished, $4) - started) FROM steps WHERE run = $1 AND status <> 'skipped')
-		WHERE id = $1 AND status = 'running' RETURNING attempt`, id, end.status, end.message, end.at, end.rows)
+		WHERE id = $1 AND status = 'running' RETURNING attempt`, id, end.status, end.message, end.at, end.rows, end.retry)
 	if err != nil || len(attempts) == 0 {
 		return false, err
 	}

@@ -86,6 +86,9 @@ func (w *Worker) renew(renewed time.Time, lease time.Duration, until string) {
 	}
 }
 
+// ID is in the table of workers for as long as the worker lives.
+func (w *Worker) ID() string { return w.id }
+
 // Alive ends, with ErrLeaseLost, when the worker must stop its runs and leave.
 func (w *Worker) Alive() context.Context { return w.alive }
 

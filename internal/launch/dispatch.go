@@ -144,7 +144,7 @@ func (t *term) inHand() map[int64]*running {
 // oversee holds the runs in hand against the store, where anyone may have cancelled or paused them.
 func (s *Service) oversee(t *term) {
 	ctx, strays := t.working, map[int64]time.Time{}
-	s.repeat(ctx, "oversee runs", s.Look, func() error {
+	s.Repeat(ctx, "oversee runs", s.Look, func() error {
 		active := t.inHand()
 		if err := s.History.Settle(ctx); err != nil {
 			return err

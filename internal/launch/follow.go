@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/history"
@@ -98,6 +99,12 @@ func (s stepAside) Error() string { return string(s) }
 
 // errAgentLeft ends the record of a run at an agent, which may well go on with it.
 var errAgentLeft = errors.New("the server lost touch with the agent, which goes on with what it follows if it is running")
+
+// MayOutliveRecord reports whether a failed run is an agent's followed sync of which only the server's record has ended.
+func MayOutliveRecord(r history.Run) bool {
+	return r.Kind == history.Follow && r.Agent != "" &&
+		(r.Message == history.ProcessEnded || r.Message == errAgentLeft.Error() || strings.HasSuffix(r.Message, ErrAgentAway.Error()))
+}
 
 // IsWanted reports whether a followed sync whose context has ended is still to go on, where it can without this server.
 func IsWanted(ctx context.Context) bool {

@@ -75,20 +75,28 @@ func (s *Service) Ready() bool {
 	return t != nil && t.taking.Err() == nil
 }
 
+// WorkerID is blank while the server is not a worker.
+func (s *Service) WorkerID() string {
+	if t := s.term.Load(); t != nil {
+		return t.worker.ID()
+	}
+	return ""
+}
+
 // Run works until the context ends, and returns when its runs have.
 func (s *Service) Run(ctx context.Context) {
 	var chores sync.WaitGroup
 	defer s.warehouses.release()
 	defer chores.Wait()
 	chores.Go(func() {
-		s.repeat(ctx, "watch the files", s.Look, func() error { s.versions.refresh(); return nil })
+		s.Repeat(ctx, "watch the files", s.Look, func() error { s.versions.refresh(); return nil })
 	})
 	chores.Go(func() {
-		s.repeat(ctx, "hold the warehouses", 4*s.Look, func() error { s.holdWarehouses(ctx); return nil })
+		s.Repeat(ctx, "hold the warehouses", 4*s.Look, func() error { s.holdWarehouses(ctx); return nil })
 	})
 	chores.Go(func() { s.pruneOften(ctx) })
 	chores.Go(func() { s.schedule(ctx) })
-	s.repeat(ctx, "take runs", s.Look, func() error {
+	s.Repeat(ctx, "take runs", s.Look, func() error {
 		worker, err := s.History.Join(ctx, true, s.Lease)
 		if err != nil {
 			return err
@@ -98,8 +106,8 @@ func (s *Service) Run(ctx context.Context) {
 	})
 }
 
-// repeat does a chore with pauses between, until the context ends.
-func (s *Service) repeat(ctx context.Context, chore string, pause time.Duration, do func() error) {
+// Repeat does a chore with pauses between, until the context ends.
+func (s *Service) Repeat(ctx context.Context, chore string, pause time.Duration, do func() error) {
 	for ctx.Err() == nil {
 		s.complain(ctx, chore, do())
 		wait(ctx, pause, nil)

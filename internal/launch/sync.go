@@ -146,7 +146,8 @@ func (l *listener) store() (rows int64) {
 	shown, redact := *latest, l.service.Secrets.Redact
 	shown.Message, shown.Tables = redact(shown.Message), slices.Clone(shown.Tables)
 	for i := range shown.Tables {
-		shown.Tables[i].Message = redact(shown.Tables[i].Message)
+		t := &shown.Tables[i]
+		t.Message, t.Recopy.Message = redact(t.Message), redact(t.Recopy.Message)
 	}
 	text, _ := json.Marshal(shown)                                                 // it is text and numbers
 	if string(text) == l.text || l.run.Journal.Report(string(text), rows) == nil { // else the next one is tried

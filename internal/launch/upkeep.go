@@ -20,7 +20,7 @@ const (
 
 func (s *Service) pruneOften(ctx context.Context) {
 	var last time.Time
-	s.repeat(ctx, "remove old runs", 4*s.Look, func() error {
+	s.Repeat(ctx, "remove old runs", 4*s.Look, func() error {
 		if time.Since(last) < min(pruneEvery, cmp.Or(s.Project().Retention/4, pruneEvery)) {
 			return nil
 		}
@@ -104,6 +104,13 @@ func (h *holder) release() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.replace(nil)
+}
+
+// IsLending reports whether another program needs a warehouse's file, which opening it here would take away.
+func (s *Service) IsLending() bool {
+	s.warehouses.mu.Lock()
+	defer s.warehouses.mu.Unlock()
+	return s.warehouses.lent > 0
 }
 
 // lend lets go of the files while another program needs one.

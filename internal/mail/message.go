@@ -54,6 +54,12 @@ func (m Message) compose(s Settings) (*gomail.Msg, error) {
 	return msg, errors.Join(problems...)
 }
 
+// CheckAddress reports why a text is no recipient.
+func CheckAddress(text string) error {
+	_, err := parseAddress(text)
+	return err
+}
+
 func parseAddress(text string) (*mail.Address, error) {
 	text = strings.TrimSpace(text)
 	address, err := mail.ParseAddress(text)

@@ -38,24 +38,30 @@ type Project struct {
 	// Files gives the contents of its YAML files.
 	Files yamlfile.Files
 
+	Alerts Alerts
+	// HeartbeatEvery is zero without a heartbeat.
+	HeartbeatEvery time.Duration
+
 	file     projectFile
 	node     *yaml.Node
 	settings syncSettings
 }
 
 type projectFile struct {
-	Name         string                        `yaml:"name"`
-	Connections  yamlfile.Map[string]          `yaml:"connections"`
-	Environments yamlfile.Map[environmentKeys] `yaml:"environments"`
-	Schedules    yamlfile.Map[scheduleKeys]    `yaml:"schedules"`
-	Queues       yamlfile.Map[queueKeys]       `yaml:"queues"`
-	Libraries    yamlfile.Map[string]          `yaml:"libraries"`
-	Threads      yamlfile.Located[int]         `yaml:"threads"`
-	Substitution yamlfile.Text                 `yaml:"substitution"`
-	SQLDialect   yamlfile.Text                 `yaml:"sqlDialect"`
-	Mail         mailKeys                      `yaml:"mail"`
-	Secrets      storeList                     `yaml:"secrets"`
-	Server       serverKeys                    `yaml:"server"`
+	Name         string                          `yaml:"name"`
+	Connections  yamlfile.Map[string]            `yaml:"connections"`
+	Environments yamlfile.Map[environmentKeys]   `yaml:"environments"`
+	Schedules    yamlfile.Map[scheduleKeys]      `yaml:"schedules"`
+	Queues       yamlfile.Map[queueKeys]         `yaml:"queues"`
+	Libraries    yamlfile.Map[string]            `yaml:"libraries"`
+	Threads      yamlfile.Located[int]           `yaml:"threads"`
+	Substitution yamlfile.Text                   `yaml:"substitution"`
+	SQLDialect   yamlfile.Text                   `yaml:"sqlDialect"`
+	Mail         mailKeys                        `yaml:"mail"`
+	Secrets      storeList                       `yaml:"secrets"`
+	Server       serverKeys                      `yaml:"server"`
+	Alerts       alertKeys                       `yaml:"alerts"`
+	Heartbeat    yamlfile.Located[heartbeatKeys] `yaml:"heartbeat"`
 }
 
 type environmentKeys struct {
@@ -112,7 +118,7 @@ func (p *Project) read() error {
 			return fault.Usagef("rename %s to %s", misnamed, FileName)
 		}
 		p.file.SQLDialect.Value = snowflakeDialect // so that a repository of the vendor's just runs
-		return nil
+		return p.readAlerts()
 	}
 	if err != nil {
 		return err
@@ -143,7 +149,7 @@ func (p *Project) validate() error {
 			return yamlfile.Errorf(p.path(), c.Line, `write a connection as NAME: "URL", with a name of letters, digits, _ and -`)
 		}
 	}
-	return cmp.Or(p.readSchedules(), p.readQueues(), p.readServer())
+	return cmp.Or(p.readSchedules(), p.readQueues(), p.readServer(), p.readAlerts())
 }
 
 // CheckEnvironments finds the mistakes that Load leaves until an environment is used.

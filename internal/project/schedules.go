@@ -50,7 +50,8 @@ type Schedule struct {
 	Missed      Missed
 	Retries     int
 	// Agent names the one that runs a sync, and is blank for the server.
-	Agent string
+	Agent  string
+	Alerts Thresholds
 }
 
 type scheduleKeys struct {
@@ -67,6 +68,7 @@ type scheduleKeys struct {
 	Missed      yamlfile.Text                   `yaml:"missed"`
 	Retries     yamlfile.Located[int]           `yaml:"retries"`
 	Agent       string                          `yaml:"agent"`
+	Alerts      thresholdKeys                   `yaml:"alerts"`
 }
 
 func (p *Project) readSchedules() error {
@@ -130,7 +132,7 @@ func (p *Project) readSchedule(name string, line int, keys scheduleKeys) (Schedu
 			fail(keys.Cron.Line, "has a wrong cron: %w", err)
 		}
 	}
-	s.Variables = map[string]string{}
+	s.Alerts, s.Variables = r.thresholds(keys.Alerts), map[string]string{}
 	for _, v := range keys.Variables {
 		s.Variables[v.Key] = givenText(&v.Value)
 	}

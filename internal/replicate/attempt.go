@@ -41,6 +41,8 @@ type attempt struct {
 	// sightings are for the first round, if its snapshot may be older than the round.
 	sightings map[change.Name]sighting
 	pace      pace
+	// since is when it had both ends.
+	since time.Time
 }
 
 func (r *run) attempt(ctx context.Context) error {
@@ -74,6 +76,7 @@ func (r *run) attempt(ctx context.Context) error {
 	if err := a.start(ctx, found.tables); err != nil {
 		return err
 	}
+	a.since = time.Now()
 	if recorded, ok := e.source.(source.Recorded); ok {
 		return a.playBack(ctx, recorded)
 	}
@@ -205,6 +208,7 @@ func (a *attempt) loop(ctx context.Context) error {
 				return err
 			}
 		}
+		a.noteSteady()
 		wake.Reset(a.pace.sleep(a.midway))
 		var err error
 		select {
@@ -224,6 +228,37 @@ func (a *attempt) loop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+	}
+}
+
+// reportCopies shows that they have begun, since the next commit may be only at their end.
+func (a *attempt) reportCopies(r *round) {
+	begun := map[string]bool{}
+	for _, c := range r.copies {
+		if c.table.Status == sink.Copying {
+			begun[c.table.name().String()] = true
+		}
+	}
+	if a.Committed == nil || len(begun) == 0 {
+		return
+	}
+	a.Committed(func() *Result {
+		result := a.standing()
+		for i, t := range result.Tables {
+			if begun[t.Name] {
+				result.Tables[i].Status = sink.Copying
+			}
+		}
+		return result
+	})
+}
+
+// noteSteady ends a setback. That an attempt can connect and commit does not show that it gets further than the last.
+func (a *attempt) noteSteady() {
+	const steady = 3 * time.Second
+	if a.setback != nil && time.Since(a.since) >= steady && (a.round == nil || a.rounds > 1) {
+		a.setback = nil
+		a.report()
 	}
 }
 
@@ -323,12 +358,7 @@ func (a *attempt) commit(ctx context.Context) error {
 		}
 		a.pace.copiesDue = a.pace.copiesDue || t.Status == sink.Stale // the sink may have found it so
 	}
-	if a.Committed != nil {
-		a.Committed(func() *Result {
-			result, _ := a.result(nil) // which has the error as its Message
-			return result
-		})
-	}
+	a.report()
 	if a.log == nil || !moved {
 		return nil
 	}

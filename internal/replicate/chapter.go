@@ -164,7 +164,7 @@ func (givenCopies) Close() error { return nil }
 func (a *attempt) publishCopy(ctx context.Context, c *chapter) error {
 	t := c.table
 	if c.Anew && t.Published {
-		a.recopied[t.name()] = c.reason(a.Until)
+		a.noteRecopy(t, c.reason(a.Until))
 		t.Published, t.Overwrite = false, true
 	}
 	t.FormerBookmark = ""

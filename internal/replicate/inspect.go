@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -127,7 +128,11 @@ func (s *Sync) Status(ctx context.Context) (*Status, error) {
 	default:
 		status.Lag = &Lag{Bytes: backlog.Bytes, RetainedBytes: backlog.Retained}
 		if backlog.Bytes > 0 {
-			status.Lag.Seconds = max(0, time.Since(e.state.AsOf).Round(time.Millisecond).Seconds())
+			status.Lag.Seconds = max(0, time.Since(cmp.Or(e.state.AsOf, e.state.CommittedAt)).Round(time.Millisecond).Seconds())
+		}
+		if patient, ok := e.sink.(sink.Patient); ok {
+			patience, _ := patient.Patience()
+			status.Lag.PlannedSeconds = (idlePatience * patience).Seconds()
 		}
 	}
 	if backlog.Retained >= retainedWarning || s.MaxRetainedLog > 0 && backlog.Retained >= s.MaxRetainedLog/2 {

@@ -43,6 +43,7 @@ func (a *attempt) playBack(ctx context.Context, recorded source.Recorded) error 
 		if !a.Follow {
 			break
 		}
+		a.noteSteady()
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

@@ -161,7 +161,7 @@ func (a *attempt) goLive(ctx context.Context, c *tableCopy) error {
 	case t.options.Mode == CDC && !t.isLogged():
 		t.Message = t.coverage.Problem.Message
 	case reason != "":
-		a.recopied[t.name()] = reason
+		a.noteRecopy(t, reason)
 	}
 	if c.again != "" {
 		t.adopting = c.adoptAfter

@@ -15,6 +15,8 @@ type Result struct {
 	Status  string        `json:"status"`
 	Message string        `json:"message,omitempty"`
 	Tables  []TableResult `json:"tables"`
+	// Retrying says that a following run is trying to get past the error in Message.
+	Retrying bool `json:"retrying,omitempty"`
 	// LeftInSource names what the sync keeps in the source until it is dropped.
 	LeftInSource []string `json:"leftInSource,omitempty"`
 }
@@ -32,6 +34,8 @@ type TableResult struct {
 	Cursor string `json:"cursor,omitempty"`
 	// RenamedColumns has the replica's name for each column that could not keep its own.
 	RenamedColumns map[string]string `json:"renamedColumns,omitempty"`
+	// Recopy is the table's last, in whichever run.
+	Recopy sink.Recopy `json:"recopy,omitzero"`
 }
 
 // Problem is a missing prerequisite or a warning.
@@ -79,9 +83,12 @@ type Status struct {
 
 // Lag is how far the replica is behind the log.
 type Lag struct {
+	// Seconds is the most that it can be: the age of the replica's place, if any log lies beyond that.
 	Seconds       float64 `json:"seconds"`
 	Bytes         int64   `json:"bytes"`
 	RetainedBytes int64   `json:"retainedBytes"`
+	// PlannedSeconds is how long a healthy run may put off a commit of change files.
+	PlannedSeconds float64 `json:"plannedSeconds,omitempty"`
 }
 
 // Observer hears how a run goes. Its methods are called from many goroutines.

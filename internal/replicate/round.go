@@ -123,6 +123,7 @@ func (a *attempt) startRound(ctx context.Context) error {
 	if len(r.copies) == 0 {
 		return nil
 	}
+	a.reportCopies(r)
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.queue, a.round = make(chan roundEvent, len(r.copies)+1), r
 	var names []change.Name

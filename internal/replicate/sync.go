@@ -44,7 +44,7 @@ type Sync struct {
 	AsLastRun bool
 	// Observer may be nil.
 	Observer Observer
-	// Committed, if set, is called after each commit. It may call standing, which sums up the run so far.
+	// Committed, if set, is called after each commit, and when copies or setbacks begin or end. It may call standing, which sums up the run so far.
 	Committed func(standing func() *Result)
 }
 
@@ -91,6 +91,8 @@ type run struct {
 	halts map[change.Name]*source.Halt
 	// recopied says why tables were copied again.
 	recopied map[change.Name]string
+	// setback is what a following run last had to try again for, until an attempt has gone well for a while.
+	setback error
 	// said keeps each warning from being repeated.
 	said         sync.Map
 	leftInSource []string
@@ -145,13 +147,28 @@ func (r *run) repeat(ctx context.Context) error {
 		case !r.mayRetry(err, retries) || refusals > loginRetries:
 			return err
 		}
-		r.notice("%v; trying again in %s", err, backoff)
+		if r.notice("%v; trying again in %s", err, backoff); r.Follow {
+			r.setback = err
+			r.report()
+		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(backoff):
 		}
 		backoff, retries = min(2*backoff, lastBackoff), retries+1
 	}
+}
+
+func (r *run) report() {
+	if r.Committed != nil {
+		r.Committed(r.standing)
+	}
+}
+
+func (r *run) standing() *Result {
+	result, _ := r.result(r.setback) // which has the error as its Message
+	result.Retrying = r.setback != nil
+	return result
 }
 
 // blame gives a live table that the sink refused one recopy before it counts as failed.
@@ -208,7 +225,7 @@ func resultOf(t *sink.Table) TableResult {
 	}
 	return TableResult{
 		Name: t.Source.Name.String(), Target: t.Target.String(), Mode: Mode(t.Mode),
-		Status: t.Status, Message: t.Message, Counts: t.Counts, Cursor: t.Cursor, RenamedColumns: renamed,
+		Status: t.Status, Message: t.Message, Counts: t.Counts, Cursor: t.Cursor, RenamedColumns: renamed, Recopy: t.Recopy,
 	}
 }
 

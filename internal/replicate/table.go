@@ -87,6 +87,12 @@ func (a *attempt) recopy(t *table, reason string) {
 	a.pace.touch()
 }
 
+// noteRecopy is for when the repair has been made.
+func (a *attempt) noteRecopy(t *table, reason string) {
+	a.recopied[t.name()] = reason
+	t.Recopy = sink.Recopy{At: time.Now().UTC(), Message: reason, Requested: reason == resyncReason}
+}
+
 // fail leaves a table behind until the next run, or the next interval.
 func (a *attempt) fail(t *table, err error) {
 	var unfit *sink.UnfitError

@@ -44,6 +44,10 @@ var whoMayCall = map[string]string{
 		GET /api/v1/schedules
 		GET /api/v1/timetable
 		GET /api/v1/syncs/{sync}/status
+		GET /api/v1/syncs/{sync}/series
+		GET /api/v1/sync-overview
+		GET /api/v1/alerts
+		GET /metrics
 		GET /api/v1/agents`,
 	"runner editor admin": `
 		POST /api/v1/runs
@@ -57,7 +61,9 @@ var whoMayCall = map[string]string{
 		POST /api/v1/syncs/{sync}/resync
 		POST /api/v1/connections/test
 		POST /api/v1/connections/tables`,
-	"editor admin": ``,
+	"editor admin": `
+		POST /api/v1/alerts/test
+		POST /api/v1/mail/test`,
 	"admin": `
 		GET /api/v1/users
 		POST /api/v1/users

@@ -66,6 +66,7 @@ func (s *Server) addRoutes() {
 	s.addSyncs()
 	s.addSources()
 	s.addAgents()
+	s.addMonitoring()
 	s.addMatillion()
 	s.addDPC()
 }

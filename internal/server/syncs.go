@@ -85,7 +85,8 @@ func within[T any](list []T, text func(*T) *string) []*string {
 }
 
 func tableMessages(tables []replicate.TableResult) []*string {
-	return within(tables, func(t *replicate.TableResult) *string { return &t.Message })
+	return append(within(tables, func(t *replicate.TableResult) *string { return &t.Message }),
+		within(tables, func(t *replicate.TableResult) *string { return &t.Recopy.Message })...)
 }
 
 func (s *Server) syncStatus(ctx context.Context, in *SyncPath) (*Reply[*replicate.Status], error) {

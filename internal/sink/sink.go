@@ -91,7 +91,7 @@ type Writer interface {
 	Close() error
 }
 
-// Patient is a Writer whose commits are dear, so that changes wait for company.
+// Patient is a Sink, and its Writer, whose commits are dear, so that changes wait for company.
 type Patient interface {
 	// Patience is how long they wait. Spent asks for a commit as soon as may be.
 	Patience() (_ time.Duration, spent bool)

@@ -112,9 +112,18 @@ type Table struct {
 	AsText   []string  `json:"asText,omitempty"`
 	CopiedAt time.Time `json:"copiedAt,omitzero"`
 	FailedAt time.Time `json:"failedAt,omitzero"`
+	Recopy   Recopy    `json:"recopy,omitzero"`
 	Counts   Counts    `json:"-"`
 	// Recorded is the part of Counts that has been put down to runs.
 	Recorded Counts `json:"recorded,omitzero"`
+}
+
+// Recopy is when a table was last copied again, and why.
+type Recopy struct {
+	At      time.Time `json:"at"`
+	Message string    `json:"message"`
+	// Requested says that a person asked for it.
+	Requested bool `json:"requested,omitempty"`
 }
 
 // MarkStale says that the table needs a new copy, and why.
