@@ -177,3 +177,26 @@ schedules: {people: {sync: people.sync.yaml, follow: true, agent: inside}, pets:
 		}
 	}
 }
+
+func TestOnlyItsAgentRunsASyncWhoseURLIsASecret(t *testing.T) {
+	t.Parallel()
+	source, target := testserver.Postgres(t), testserver.Postgres(t)
+	source.Exec("CREATE TABLE a (id int PRIMARY KEY)", "INSERT INTO a VALUES (4)")
+	p := harness.NewProject(t, map[string]string{
+		"a.sync.yaml": "{type: sync, from: shop}", "load.orch.yaml": runsSync,
+		"millrace.yaml": fmt.Sprintf("connections: {shop: '${secret.shop}'}\nenvironments: {prod: {warehouse: %q}}\n", target.URL) +
+			"schedules: {a: {sync: a.sync.yaml, cron: '0 0 29 2 *', agent: inside}}",
+	})
+	p.Run("validate", "--offline").Require(0)
+	p.Run("run", "load.orch.yaml").Require(1, "belongs to the agent inside")
+	server := p.Serve()
+	p.Run("sync", "a.sync.yaml").Require(1, "there is no agent inside")
+
+	inside := harness.NewProject(t, nil)
+	inside.Env = []string{"MILLRACE_SECRET_SHOP=" + source.URL, "MILLRACE_AGENT_TOKEN=" + p.Run("agents", "add", "inside").Require(0).Stdout}
+	inside.Start("agent", "--server", server.URL)
+	server.Post("/api/v1/runs?wait=2m", `{"job": "load"}`).Require(200, `"status":"success"`)
+	if got := target.Value("SELECT id FROM a"); got != "4" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -47,9 +47,7 @@ func TestABackupOfABusyServerUndoesTheLossOfItsState(t *testing.T) {
 	p.Run("restore", "b.zip").Require(2, "--force")
 	awaitRows(p, server.Process, "FROM v", "3")
 
-	if err := os.RemoveAll(filepath.Join(p.Dir, ".millrace")); err != nil {
-		t.Fatal(err)
-	}
+	remove(p, ".millrace")
 	p.Run("restore", "b.zip").Require(0)
 	awaitRows(p, server.Process, "FROM v, other.main.t", "1,7")
 	p.Write(".millrace/history.db", "no longer a database, and long enough to be taken for one")

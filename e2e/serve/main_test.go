@@ -4,6 +4,7 @@ package serve
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -44,4 +45,13 @@ func is(schedule, status, message string) func(harness.Run) bool {
 // after matches only the runs that are newer than one.
 func after(earlier harness.Run, wanted func(harness.Run) bool) func(harness.Run) bool {
 	return func(r harness.Run) bool { return r.ID > earlier.ID && wanted(r) }
+}
+
+const runsSync = "pipeline: {components: {Step: {type: run-sync, parameters: {sync: a.sync.yaml}}}}"
+
+func remove(p *harness.Project, path string) {
+	p.T.Helper()
+	if err := os.RemoveAll(filepath.Join(p.Dir, path)); err != nil {
+		p.T.Fatal(err)
+	}
 }

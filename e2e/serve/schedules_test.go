@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/e2e/harness"
+	"github.com/millrace/millrace/internal/testserver"
 )
 
 // awaitTicks waits until the clock has passed some more whole seconds.
@@ -105,14 +106,14 @@ func TestOverlapFollowsThePolicy(t *testing.T) {
 func TestAKilledRunEndsOnceAndItsRetryRepeatsNothing(t *testing.T) {
 	t.Parallel()
 	p := harness.NewProject(t, map[string]string{
-		"millrace.yaml": `schedules: {load: {job: a.orch.yaml, every: 1s, retries: 1}}`,
+		"millrace.yaml": `schedules: {load: {job: a.orch.yaml, cron: "0 0 29 2 *", retries: 1}}`,
 		"a.orch.yaml": `pipeline:
   components:
     Append: {type: sql-executor, parameters: {sqlScript: "CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1)"}, transitions: {success: Wait}}
     Wait: {type: bash-script, parameters: {script: "touch waiting; until [ -e go ] || [ ! -e waiting ]; do sleep 0.1; done"}}`})
 	server := p.Serve()
+	server.Post("/api/v1/schedules/load/run", nil).Require(202)
 	server.Await(func() error { _, err := os.Stat(filepath.Join(p.Dir, "waiting")); return err })
-	p.Run("pause", "load").Require(0)
 	server.Stop(syscall.SIGKILL)
 	p.Write("go", "")
 	if runs := p.Runs("--status", "running"); len(runs) > 0 {
@@ -219,6 +220,17 @@ schedules:
 	}
 	awaitRows(p, server.Process, "FROM t", "2", "--env", "prod")
 	server.Stop(syscall.SIGTERM).Require(0)
+
+	// Neither promoting a broken commit nor losing the pin changes prod, even across a restart.
+	p.Write("millrace.yaml", "[")
+	git("git commit -qam broken; git tag -f release")
+	p.Write("millrace.yaml", strings.Replace(settings, ", git: release", "", 1))
+	last := p.Runs()[0]
+	server = p.Serve()
+	if run := p.AwaitRun(server.Process, after(last, is("extra", "success", ""))); run.Commit != second {
+		t.Errorf("got %+v", run)
+	}
+	server.Stop(syscall.SIGTERM).Require(0, "has lost its git: release")
 }
 
 func TestCancelStopsAServersRunAndACommands(t *testing.T) {
@@ -255,4 +267,51 @@ func TestRetentionRemovesOldRuns(t *testing.T) {
 	if runs := p.Runs(); len(runs) > 0 {
 		t.Errorf("got %+v", runs)
 	}
+}
+
+func TestALostSettingsFileIsABrokenEditAndALostStoreEndsTheServer(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, map[string]string{"a.orch.yaml": script("true"), "millrace.yaml": "environments: {prod: {}}"})
+	server := p.Serve()
+	p.Write("millrace.yaml", "\n")
+	server.AwaitMessage("missing or empty")
+	server.Stop(syscall.SIGTERM)
+	remove(p, "millrace.yaml")
+	server = p.Serve()
+	server.Post("/api/v1/runs?wait=1m", `{"job": "a"}`).Require(200, `"environment":"prod"`)
+	remove(p, ".millrace/history.db")
+	server.Wait().Require(1, "millrace restore")
+}
+
+func TestAPauseHoldsWhatIsQueuedAndOutlastsARename(t *testing.T) {
+	t.Parallel()
+	settings := func(name string) string {
+		return "schedules: {" + name + ": {job: a.orch.yaml, every: 1s, overlap: queue}}"
+	}
+	p := harness.NewProject(t, map[string]string{"a.orch.yaml": script("until [ -e go ]; do sleep 0.1; done"), "millrace.yaml": settings("old")})
+	server := p.Serve()
+	p.AwaitRun(server.Process, is("old", "skipped", ""))
+	p.AwaitRun(server.Process, is("old", "running", ""))
+	p.Run("pause", "old").Require(0)
+	p.Write("go", "")
+	p.AwaitRun(server.Process, is("old", "success", ""))
+	server.Post("/api/v1/schedules/old/run?wait=1m", nil).Require(200, "success")
+	p.Write("millrace.yaml", settings("new"))
+	p.AwaitRun(server.Process, is("old", "cancelled", "removed"))
+	server.Get("/api/v1/schedules").Require(200, `"new"`, `"paused":true`)
+	if done := p.Runs("--status", "success"); len(done) != 2 {
+		t.Errorf("got %+v", done)
+	}
+}
+
+func TestAServerKeepsToTheStoreOfTheLastOne(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, map[string]string{"a.orch.yaml": script("true"), "millrace.yaml": "schedules: {a: {job: a.orch.yaml, every: 24h}}"})
+	server := p.Serve("--store", testserver.Postgres(t).URL)
+	p.Run("pause", "a").Require(0)
+	server.Stop(syscall.SIGTERM).Require(0)
+	server = p.Serve()
+	server.Get("/api/v1/schedules").Require(200, `"paused":true`)
+	server.Stop(syscall.SIGTERM).Require(0)
+	p.Serve("--store", "local").Get("/api/v1/schedules").Require(200, `"paused":false`)
 }

@@ -17,10 +17,10 @@ func TestCommandsWorkBesideAServerThatFollowsSyncs(t *testing.T) {
 	db.Exec("CREATE TABLE a (id int PRIMARY KEY)", "CREATE TABLE b (id int PRIMARY KEY)", "CREATE TABLE c (id int PRIMARY KEY)", "INSERT INTO a VALUES (1)", "INSERT INTO c VALUES (9)")
 	sync := func(tables string) string { return "{type: sync, from: shop, mode: cdc, tables: [" + tables + "]}" }
 	p := harness.NewProject(t, map[string]string{
-		"a.sync.yaml": sync("a"), "b.sync.yaml": sync("b"), "copy.orch.yaml": statement("CREATE TABLE copy AS FROM public.a"),
+		"a.sync.yaml": sync("a"), "b.sync.yaml": sync("b"), "load.orch.yaml": runsSync, "copy.orch.yaml": statement("CREATE TABLE copy AS FROM public.a"),
 		"millrace.yaml": fmt.Sprintf("connections: {shop: %q}\nschedules: {a: {sync: a.sync.yaml, follow: true}, b: {sync: b.sync.yaml, follow: true}}", db.URL),
 	})
-	server := p.Serve()
+	server := p.Serve("--workers", "1")
 	db.Exec("INSERT INTO b VALUES (5)")
 	awaitRows(p, server.Process, "SELECT a.id, b.id FROM public.a, public.b", "1,5")
 	other := p.AwaitRun(server.Process, is("b", "running", ""))
@@ -31,6 +31,10 @@ func TestCommandsWorkBesideAServerThatFollowsSyncs(t *testing.T) {
 	}
 	p.Run("run", "copy.orch.yaml").Require(0)
 	awaitRows(p, server.Process, "SELECT sum(id) FROM copy", "3")
+	p.AwaitRun(server.Process, is("a", "running", ""))
+	server.Post("/api/v1/runs?wait=2m", `{"job": "load"}`).Require(200, `"status":"success"`)
+	p.AwaitRun(server.Process, is("a", "running", ""))
+	p.Run("run", "load.orch.yaml").Require(0)
 	p.Run("status", "a.sync.yaml").Require(0)
 	p.Run("verify", "a.sync.yaml").Require(0)
 
@@ -69,7 +73,7 @@ func TestAFollowedSyncThatFailsIsStartedAgain(t *testing.T) {
 
 func TestTheOtherServerTakesOverFromOneThatIsKilledOrStandsStill(t *testing.T) {
 	t.Parallel()
-	source := harness.NewPostgres(t, testserver.PrivatePostgres(t, testserver.PostgresOptions{}))
+	source := harness.NewPostgres(t, testserver.PrivatePostgres(t, testserver.PostgresOptions{Settings: map[string]string{"wal_sender_timeout": "15s"}}))
 	target, store := harness.NewPostgres(t, testserver.Postgres(t)), testserver.Postgres(t)
 	pgbench := func(args ...string) *harness.Process {
 		return harness.Start(t, exec.Command(source.Tool("pgbench"), append(args, source.URL())...))
@@ -103,10 +107,9 @@ func TestTheOtherServerTakesOverFromOneThatIsKilledOrStandsStill(t *testing.T) {
 
 	standby = projects[0].Serve("--lease", "6s")
 	active.Signal(syscall.SIGSTOP)
-	p.AwaitRun(standby.Process, func(r harness.Run) bool { return r.ID == following.ID && r.Status == "failed" })
+	streams(following)
 	active.Signal(syscall.SIGCONT)
 	active.AwaitMessage("lost touch with the store")
-	streams(following)
 
 	load.Stop(syscall.SIGKILL)
 	standby.Await(func() error { return harness.Compare(source, target, nil) })

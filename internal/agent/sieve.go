@@ -32,7 +32,9 @@ var (
 	// piece is a phrase of ours with a number, a text in quotes, or a word. An apostrophe opens no quote.
 	piece = regexp.MustCompile(`(^\d+ of \d+ tables failed|SQLSTATE \w{5}\b|\bERROR \d{4} \(\w{5}\)|trying again in [\d.]+m?s$)` +
 		`|("(?:[^"\\]|\\.)*"|\B'(?:[^'\\]|\\.)*')|` + word.String())
-	gaps = regexp.MustCompile(hidden + `(?:[^\pL\pN\n"']{0,2}` + hidden + `)+`)
+	// A hidden word takes with it what is joined to it, and the rest of its brackets: they may be of the same value or row.
+	joined    = regexp.MustCompile(`[^\s"'()]*` + hidden + `(?:[^\s"'()]*[\pL\pN` + hidden + `])?`)
+	bracketed = regexp.MustCompile(`\([^()]*` + hidden + `[^()]*\)`)
 )
 
 func wordsOf(set map[string]bool, text string) map[string]bool {
@@ -68,7 +70,7 @@ var secretName = regexp.MustCompile(`\$\{secret\.([^}]+)\}`)
 func (s *sieve) learn(texts ...string) { wordsOf(s.known, strings.Join(texts, " ")) }
 
 func (s *sieve) text(message string) string {
-	return gaps.ReplaceAllString(piece.ReplaceAllStringFunc(s.redact(message), func(found string) string {
+	message = piece.ReplaceAllStringFunc(s.redact(message), func(found string) string {
 		lower := strings.ToLower(found)
 		switch quote := found[:1]; {
 		case quote == `"` || quote == `'`:
@@ -80,7 +82,8 @@ func (s *sieve) text(message string) string {
 			return hidden
 		}
 		return found
-	}), hidden)
+	})
+	return bracketed.ReplaceAllString(joined.ReplaceAllString(message, hidden), "("+hidden+")")
 }
 
 // problem keeps its Fix, which is made of the catalog's names.

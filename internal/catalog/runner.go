@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -28,6 +29,15 @@ type Host struct {
 	SyncEnded func()
 	// DropCommand spells the command that drops a sync.
 	DropCommand func(path string) string
+	Deputy      Deputy
+}
+
+// Deputy sees to the syncs that are a server's or an agent's to run. Files are named by their paths in the project.
+type Deputy interface {
+	// IsElsewhere reports whether a sync's secrets and connections are another machine's.
+	IsElsewhere(file string) bool
+	// CatchUp gives nil and no error for a sync that the caller is to run.
+	CatchUp(ctx context.Context, file string, tell func(string)) (*replicate.Result, error)
 }
 
 // NewRunner readies an environment for jobs. It connects to nothing.
@@ -105,19 +115,51 @@ type jobSyncs struct {
 	Host
 }
 
+// CheckSync reads a sync file, as far as that can be done without a URL that is a secret and has only been assumed.
+func (c Catalog) CheckSync(env *project.Environment, path string) error {
+	if _, err := c.ReadSync(env, path, nil); !errors.Is(err, project.ErrAssumedURL) {
+		return err
+	}
+	return nil
+}
+
+func (s jobSyncs) name(path string) string {
+	files := job.Folder(s.env.Project.Definitions)
+	return files.Name(files.Abs(path))
+}
+
 func (s jobSyncs) Check(path string) error {
-	_, err := s.catalog.ReadSync(s.env, path, nil)
-	return err
+	if s.Deputy != nil && s.Deputy.IsElsewhere(s.name(path)) {
+		return nil // its own runs tell
+	}
+	return s.catalog.CheckSync(s.env, path)
+}
+
+func (s jobSyncs) catchUp(ctx context.Context, path string) (*replicate.Result, error) {
+	if s.Deputy != nil {
+		result, err := s.Deputy.CatchUp(ctx, s.name(path), func(text string) {
+			if s.Observer != nil {
+				s.Observer.Notice(text)
+			}
+		})
+		if result != nil {
+			return result, err
+		}
+	}
+	sync, err := s.catalog.ReadSync(s.env, path, s.Observer)
+	if err != nil {
+		return nil, err
+	}
+	if s.SyncEnded != nil {
+		defer s.SyncEnded()
+	}
+	return sync.Run(ctx, replicate.RunOptions{})
 }
 
 func (s jobSyncs) Run(ctx context.Context, path string) (orchestrate.Outcome, error) {
-	sync, err := s.catalog.ReadSync(s.env, path, s.Observer)
-	if err != nil {
+	result, err := s.catchUp(ctx, path)
+	if result == nil {
 		return orchestrate.Outcome{}, err
-	}
-	result, err := sync.Run(ctx, replicate.RunOptions{})
-	if s.SyncEnded != nil {
-		s.SyncEnded()
 	}
 	outcome := orchestrate.Outcome{Message: "synced " + english.Plural(len(result.Tables), "table", "")}
 	var rejected int64

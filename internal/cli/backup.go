@@ -65,6 +65,9 @@ func (a *app) restore(ctx context.Context, path string, only []string, force boo
 	for _, kept := range restored.MovedAside {
 		a.console.Notice("What was there is now " + kept)
 	}
+	if err == nil && restored.Project != state.Project.Name {
+		a.console.Notice(fmt.Sprintf("warning: the backup is of the project %q, and this is %q", restored.Project, state.Project.Name))
+	}
 	if err != nil {
 		return err
 	} else if a.json {

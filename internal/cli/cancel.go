@@ -44,7 +44,7 @@ func (a *app) cancelCommand() *cobra.Command {
 		Args: arguments(1, 1, "one run's number, or the name of its schedule or file"),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.withHistory(ctx, func(p *project.Project, runs *history.Store) error {
+			return a.withRuns(ctx, func(p *project.Project, runs *history.Store) error {
 				run, err := a.findRun(ctx, p, runs, args[0], history.Running, history.Queued)
 				if err != nil {
 					return err

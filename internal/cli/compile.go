@@ -56,7 +56,7 @@ func (a *app) compile(ctx context.Context, path string, flags compileFlags) (str
 	if err != nil {
 		return "", err
 	}
-	runner := a.newRunner(env)
+	runner := a.newRunner(env, nil)
 	runner.Services.Secret = func(string) (string, error) { return secret.Mask, nil }
 	run, err := a.prepareJob(env, runner, path, &flags.jobFlags)
 	if err != nil {

@@ -55,9 +55,10 @@ func (a *app) jobEnvironment() (*project.Environment, error) {
 	return env, env.Jobs.WrongDialect
 }
 
-func (a *app) newRunner(env *project.Environment) *orchestrate.Runner {
+// newRunner takes a deputy if jobs are to be run, and else nil.
+func (a *app) newRunner(env *project.Environment, deputy catalog.Deputy) *orchestrate.Runner {
 	runner := a.catalog.NewRunner(env, catalog.Host{
-		Environ: a.Environ, Observer: a.console, SyncEnded: a.console.endBars,
+		Environ: a.Environ, Deputy: deputy, Observer: a.console, SyncEnded: a.console.endBars,
 		DropCommand: func(path string) string { return a.commandLine("drop", path) },
 	})
 	runner.Finished = a.showStep

@@ -63,7 +63,7 @@ func (a *app) traceProject(ctx context.Context, flags *jobFlags) (*lineage.Graph
 	if err != nil {
 		return nil, err
 	}
-	p := lineage.Project{Runner: a.newRunner(env)}
+	p := lineage.Project{Runner: a.newRunner(env, nil)}
 	if p.Dialect, err = dialect.Named(at.Scheme); err != nil {
 		return nil, err
 	}

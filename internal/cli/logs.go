@@ -24,7 +24,7 @@ func (a *app) logsCommand() *cobra.Command {
 	follow := command.Flags().BoolP("follow", "f", false, "go on until the run ends")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
-		return a.withHistory(ctx, func(p *project.Project, runs *history.Store) error {
+		return a.withRuns(ctx, func(p *project.Project, runs *history.Store) error {
 			run, err := a.findRun(ctx, p, runs, strings.Join(args, ""), history.Running, "")
 			if err != nil {
 				return err

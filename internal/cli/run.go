@@ -115,7 +115,7 @@ func (a *app) runnerFor(p *project.Project, environment string, flags runFlags) 
 	if _, err := env.Warehouse(); err != nil || env.Jobs.WrongDialect != nil {
 		return nil, nil, cmp.Or(err, env.Jobs.WrongDialect)
 	}
-	runner := a.newRunner(env)
+	runner := a.newRunner(env, a.newDeputy(p, env.Name))
 	runner.Environment.Threads = cmp.Or(flags.threads, runner.Environment.Threads)
 	return env, runner, nil
 }

@@ -82,7 +82,7 @@ func (a *app) sample(ctx context.Context, path, component string, flags sampleFl
 	if err != nil {
 		return sampled, err
 	}
-	run, err := a.openJob(env, a.newRunner(env), path, &flags.jobFlags)
+	run, err := a.openJob(env, a.newRunner(env, nil), path, &flags.jobFlags)
 	if err != nil {
 		return sampled, err
 	}

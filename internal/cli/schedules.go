@@ -19,7 +19,7 @@ func (a *app) schedulesCommand() *cobra.Command {
 		Use: "schedules", Short: "List the schedules, with their next times and last runs", Args: arguments(0, 0, "no arguments"),
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			return a.withHistory(ctx, func(p *project.Project, runs *history.Store) error {
+			return a.withRuns(ctx, func(p *project.Project, runs *history.Store) error {
 				schedules := slices.DeleteFunc(launch.InForce(p), func(s project.Schedule) bool { return a.environmentName != "" && s.Environment != a.environmentName })
 				standings, err := launch.Standings(ctx, runs, schedules)
 				if err != nil {
@@ -73,7 +73,7 @@ func (a *app) pauseCommand(pause bool) *cobra.Command {
 	}
 	command.Args = arguments(1, 1, "one schedule's name, or the job or sync that it runs")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		return a.withHistory(command.Context(), func(p *project.Project, runs *history.Store) error {
+		return a.withRuns(command.Context(), func(p *project.Project, runs *history.Store) error {
 			return a.pause(command.Context(), p, runs, args[0], pause)
 		})
 	}
@@ -104,7 +104,7 @@ func (a *app) pause(ctx context.Context, p *project.Project, runs *history.Store
 	}
 	done := "Resumed"
 	if paused {
-		done, err = "Paused", a.awaitFollowers(ctx, runs, names)
+		done, err = "Paused", a.awaitFollowers(ctx, runs, chosen)
 	} else {
 		err = a.warnOfNoServer(ctx, runs)
 	}
@@ -119,12 +119,22 @@ func (a *app) pause(ctx context.Context, p *project.Project, runs *history.Store
 }
 
 // awaitFollowers returns when the paused syncs have stopped, so that whoever has paused them can go ahead.
-func (a *app) awaitFollowers(ctx context.Context, runs *history.Store, schedules []string) error {
+func (a *app) awaitFollowers(ctx context.Context, runs *history.Store, paused []project.Schedule) error {
+	if err := runs.Settle(ctx); err != nil {
+		return err
+	}
 	open, err := runs.OpenSyncs(ctx)
-	for _, run := range open {
-		if err == nil && run.Kind == history.Follow && run.Status == history.Running && slices.Contains(schedules, run.Schedule) {
-			_, err = runs.Wait(ctx, run.ID)
-			a.console.Notice(fmt.Sprintf("While %s is paused, a source with a log keeps it.", run.Job))
+	for _, s := range paused {
+		if err != nil || s.Timetable != nil {
+			continue
+		}
+		var last history.Run
+		if i := slices.IndexFunc(open, func(r history.Run) bool { return r.Schedule == s.Name && r.Status == history.Running }); i >= 0 {
+			a.console.Notice(fmt.Sprintf("Waiting for run %d to stop. While %s is paused, a source with a log keeps it.", open[i].ID, s.File))
+			last, err = runs.Wait(ctx, open[i].ID)
+		}
+		if err == nil && s.Agent != "" && last.Status != history.Success {
+			a.console.Notice(fmt.Sprintf("warning: the agent %s has not confirmed this, and may follow %s until it next reaches a server", s.Agent, s.File))
 		}
 	}
 	return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,7 +38,7 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	var f serveFlags
 	flags := command.Flags()
-	flags.IntVar(&f.workers, "workers", launch.DefaultWorkers, "let `N` runs go on at once, beside the syncs that are followed")
+	flags.IntVar(&f.workers, "workers", launch.DefaultWorkers, "let `N` jobs go on at once, and as many syncs beside those that are followed")
 	flags.DurationVar(&f.lease, "lease", history.DefaultLease, "with --store, the `TIME` after which other servers take over from one that is silent")
 	flags.DurationVar(&f.drain, "drain", launch.DefaultDrain, "the `TIME` that runs get to end by themselves when the server stops")
 	f.logFormat.declare(flags)
@@ -73,16 +74,12 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		return err
 	}
 	defer web.listener.Close()
-	at, err := a.storeAt(p, a.givenStore())
-	if err != nil {
-		return err
-	}
-	runs, err := history.OpenAt(ctx, at)
+	runs, err := a.openHistory(ctx, p)
 	if err != nil {
 		return err
 	}
 	defer runs.Close()
-	if err := a.noteStore(p, at); err != nil {
+	if err := a.noteStore(p, runs.DB); err != nil {
 		return fmt.Errorf("%w; the project's folder must be writable", err)
 	}
 	service, err := launch.New(launch.Config{
@@ -100,14 +97,18 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 	web.Fleet = &fleet.Hub{Roster: fleet.Roster{DB: runs.DB}, Service: service}
 	web.AgentByToken = web.Fleet.ByToken
-	log.Info("serving", "url", web.url(), "project", p.Name, "schedules", len(service.Schedules()), "store", at.String(), "version", version())
+	log.Info("serving", "url", web.url(), "project", p.Name, "schedules", len(service.Schedules()), "store", runs.DB.Name, "version", version())
+	var lost error
 	err = web.answerDuring(ctx, func(ctx context.Context) {
+		ctx, stop := context.WithCancel(ctx)
 		var parts sync.WaitGroup
 		defer parts.Wait()
 		parts.Go(func() { queue.Run(ctx, service) })
 		parts.Go(func() { monitor.Run(ctx, service, monitor.DefaultPace) })
-		service.Run(ctx)
+		parts.Go(func() { web.Fleet.MindAbsent(ctx) })
+		lost = service.Run(ctx)
+		stop()
 	})
 	log.Info("stopped")
-	return err
+	return cmp.Or(lost, err)
 }

@@ -13,6 +13,7 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{Use: "status", Short: "Show a sync's lag, tables and counts"}
 	choice := chooseSync(command)
+	choice.onlyLooks = true
 	command.RunE = func(command *cobra.Command, args []string) error {
 		sync, err := a.loadSync(choice, args)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
 	"github.com/millrace/millrace/internal/project"
@@ -17,19 +18,22 @@ import (
 	"github.com/millrace/millrace/internal/store"
 )
 
-const storeVariable = "MILLRACE_STORE"
+const (
+	storeVariable = "MILLRACE_STORE"
+	// localStore names the project's own file, after a server has had another.
+	localStore = "local"
+)
 
 // storeNote is the file in which a server names its store, so that commands in its project need no flag.
 func storeNote(p *project.Project) string { return filepath.Join(p.Dir, project.StateFolder, "store") }
 
 // servedProject is the project as a server has it, so that a broken edit stops no one from looking after runs.
 func (a *app) servedProject() (*project.Project, error) {
-	p, err := project.Load(a.absolute(a.projectDir))
-	if err != nil {
-		if p = launch.LastGood(a.absolute(a.projectDir)); p == nil {
-			return nil, err
-		}
-		a.console.Notice(fmt.Sprintf("warning: %v; going by the last good version", err))
+	p, broken := launch.Load(a.absolute(a.projectDir))
+	if p == nil {
+		return nil, broken
+	} else if broken != nil {
+		a.console.Notice(fmt.Sprintf("warning: %v; going by the last good version", broken))
 	}
 	return p, nil
 }
@@ -42,7 +46,7 @@ func (a *app) givenStore() string {
 
 // storeAt resolves a store's URL or connection. A blank one is the project's own.
 func (a *app) storeAt(p *project.Project, nameOrURL string) (endpoint.Endpoint, error) {
-	if nameOrURL == "" {
+	if nameOrURL == "" || nameOrURL == localStore {
 		return store.Local(p.Dir), nil
 	}
 	env, err := a.environmentOf(p, "")
@@ -53,16 +57,18 @@ func (a *app) storeAt(p *project.Project, nameOrURL string) (endpoint.Endpoint, 
 }
 
 // noteStore leaves a password out, unless it is a secret's name.
-func (a *app) noteStore(p *project.Project, at endpoint.Endpoint) error {
+func (a *app) noteStore(p *project.Project, db *store.DB) error {
 	given := a.givenStore()
 	if given == "" {
+		return nil
+	} else if given == localStore {
 		if err := os.Remove(storeNote(p)); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
 	}
-	if at.Scheme == "sqlite" {
-		given = "sqlite:" + at.Path
+	if !db.IsShared() {
+		given = "sqlite:" + db.Path
 	}
 	return project.SaveState(storeNote(p), []byte(secret.WithoutPassword(given)))
 }
@@ -75,7 +81,7 @@ func (a *app) chosenStore(p *project.Project) (chosen, advice string) {
 	if chosen = a.givenStore(); chosen != "" || err != nil {
 		return chosen, ""
 	}
-	return string(noted), fmt.Sprintf("; that is the last server's store, so give its whole URL with --store or %s, or remove %s", storeVariable, storeNote(p))
+	return string(noted), "; that is the store of the project's server, and if its password is missing, give its whole URL with --store or " + storeVariable
 }
 
 // openHistory opens the project's, and makes a local one if there is none.
@@ -113,4 +119,14 @@ func (a *app) withHistory(ctx context.Context, work func(*project.Project, *hist
 	}
 	defer runs.Close()
 	return work(p, runs)
+}
+
+// withRuns is withHistory for work that makes no sense in a folder which nothing marks as a project.
+func (a *app) withRuns(ctx context.Context, work func(*project.Project, *history.Store) error) error {
+	dir := a.absolute(a.projectDir)
+	_, unwritten := os.Stat(filepath.Join(dir, project.FileName))
+	if _, unused := os.Stat(filepath.Join(dir, project.StateFolder)); unwritten != nil && unused != nil && a.givenStore() == "" {
+		return fault.Usagef("%s has no %s, and nothing has run there; change to the project's folder, or pass --project", dir, project.FileName)
+	}
+	return a.withHistory(ctx, work)
 }

@@ -30,7 +30,7 @@ func (a *app) syncCommand() *cobra.Command {
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) == 1 && !*dryRun && *until == "" && options == (replicate.RunOptions{}) && len(choice.given()) == 0 {
-			if handed, err := a.handToServer(command.Context(), args[0]); handed {
+			if handed, err := a.handToServer(command.Context(), args[0]); handed { // else any error comes again below
 				return err
 			}
 		}

@@ -16,6 +16,8 @@ import (
 type syncChoice struct {
 	project.SyncFlags
 	flags *pflag.FlagSet
+	// onlyLooks lets the last good millrace.yaml stand in for a broken one.
+	onlyLooks bool
 }
 
 // chooseSync makes a command take SYNC.
@@ -55,6 +57,9 @@ func (a *app) loadSync(choice *syncChoice, args []string) (*replicate.Sync, erro
 
 func (a *app) syncConfig(choice *syncChoice, args []string) (none replicate.Config, _ error) {
 	p, err := project.Load(a.absolute(a.projectDir))
+	if choice.onlyLooks {
+		p, err = a.servedProject()
+	}
 	if err != nil {
 		return none, err
 	}

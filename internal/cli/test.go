@@ -76,7 +76,7 @@ func (a *app) runTests(ctx context.Context, paths []string, pattern string) (rep
 	if err != nil {
 		return report, err
 	}
-	tester := a.tester(a.newRunner(env))
+	tester := a.tester(a.newRunner(env, nil))
 	var cases []*unittest.Case
 	var mistakes []error
 	for _, file := range files {

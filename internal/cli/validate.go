@@ -63,7 +63,7 @@ func (a *app) validate(ctx context.Context, paths []string, offline bool) ([]fil
 	if err != nil {
 		return nil, err
 	}
-	runner := a.newRunner(env)
+	runner := a.newRunner(env, nil)
 	var findings job.Findings
 	for _, file := range files {
 		findings = append(findings, a.validateFile(runner, file)...)

@@ -46,6 +46,7 @@ func (s *Store) Join(ctx context.Context, serves bool, lease time.Duration) (_ *
 	began, until := time.Now(), fmt.Sprint(storeClock, " + ", lease.Microseconds())
 	if !s.DB.IsShared() {
 		until = "0"
+		_ = os.Mkdir(s.DB.LockFolder(), 0o700) // someone may have tidied it away
 		if w.lock, err = store.Lock(s.lockFile(w.id), os.O_RDWR|os.O_CREATE, syscall.LOCK_EX); err != nil {
 			return nil, store.Explain(err)
 		}

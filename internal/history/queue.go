@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"time"
 
@@ -85,7 +87,7 @@ type Claimed struct {
 	*Journal
 }
 
-// Claim takes the oldest run of some kinds that may start now and is meant for an agent, or with a blank one for a server. It gives nil if there is none.
+// Claim passes over what a paused schedule has queued. It takes the oldest run of some kinds that may start now and is meant for an agent, or with a blank one for a server. It gives nil if there is none.
 func (w *Worker) Claim(ctx context.Context, agent string, kinds ...Kind) (*Claimed, error) {
 	s, locking := w.store, ""
 	if s.DB.IsShared() {
@@ -97,6 +99,7 @@ func (w *Worker) Claim(ctx context.Context, agent string, kinds ...Kind) (*Claim
 	}
 	// Looking first keeps an idle worker from taking SQLite's lock.
 	next := fmt.Sprintf(`SELECT id FROM runs r WHERE status = 'queued' AND kind IN (%s) AND not_before <= $1 AND agent = $2
+		AND (schedule IS NULL OR launched_by <> '' OR NOT EXISTS (SELECT 1 FROM schedules s WHERE s.name = r.schedule AND s.paused))
 		AND (slot IS NULL OR NOT EXISTS (SELECT 1 FROM runs o WHERE o.slot = r.slot AND o.status = 'running')) ORDER BY id LIMIT 1 `, strings.Join(names, ", "))
 	for {
 		now := time.Now().UnixMicro()
@@ -109,7 +112,7 @@ func (w *Worker) Claim(ctx context.Context, agent string, kinds ...Kind) (*Claim
 		}
 		// A claim whose answer is lost leaves a run that no one works on, until Disown.
 		rows, err := store.Collect(context.WithoutCancel(ctx), s.DB.Writer, func(r *row) []any { return append(r.targets(), &r.variables) },
-			`UPDATE runs SET status = 'running', started = $1, worker = $3 WHERE status = 'queued' AND id = (`+next+locking+`)
+			`UPDATE runs SET status = 'running', message = '', started = $1, worker = $3 WHERE status = 'queued' AND id = (`+next+locking+`)
 			RETURNING `+runColumns+`, coalesce(variables, '{}')`, now, agent, w.id)
 		if store.IsDuplicate(err) { // another has taken the slot
 			continue
@@ -124,6 +127,11 @@ func (w *Worker) Claim(ctx context.Context, agent string, kinds ...Kind) (*Claim
 
 // Owned gives the worker's running runs, each with who has cancelled it, if anyone has.
 func (w *Worker) Owned(ctx context.Context) (map[int64]*string, error) {
+	if w.lock != nil {
+		if _, err := os.Stat(w.lock.Name()); errors.Is(err, fs.ErrNotExist) { // so others take it for dead
+			w.end(ErrLeaseLost)
+		}
+	}
 	type row struct {
 		id int64
 		by *string
@@ -139,9 +147,9 @@ func (w *Worker) Owned(ctx context.Context) (map[int64]*string, error) {
 
 // OpenSyncs gives the runs of syncs that are queued or running, oldest first and without Report.
 func (s *Store) OpenSyncs(ctx context.Context) ([]Run, error) {
-	const columns = `SELECT id, kind, job, environment, status, coalesce(schedule, ''), agent FROM runs WHERE kind IN ('sync', 'follow') AND `
+	const columns = `SELECT id, kind, job, environment, status, coalesce(schedule, ''), agent, started FROM runs WHERE kind IN ('sync', 'follow') AND `
 	return store.Collect(ctx, s.DB.Reader, func(r *Run) []any {
-		return []any{&r.ID, &r.Kind, &r.Job, &r.Environment, &r.Status, &r.Schedule, &r.Agent}
+		return []any{&r.ID, &r.Kind, &r.Job, &r.Environment, &r.Status, &r.Schedule, &r.Agent, (*store.Instant)(&r.Started)}
 	}, columns+`status = 'running' UNION ALL `+columns+`status = 'queued' ORDER BY 1`)
 }
 
@@ -169,6 +177,16 @@ func (s *Store) Cancel(ctx context.Context, id int64, who string) error {
 		return fault.Usagef("run %d of %s %w", id, run.Job, ErrEnded)
 	}
 	return err
+}
+
+// Explain says why a queued run waits, or with fail ends it so. It reports whether that is news.
+func (s *Store) Explain(ctx context.Context, id int64, why string, fail bool) (bool, error) {
+	statement, args := `UPDATE runs SET message = $2 WHERE id = $1 AND status = 'queued' AND message <> $2`, []any{id, s.DB.Text(why)}
+	if fail {
+		statement, args = `UPDATE runs SET message = $2, status = 'failed', finished = $3 WHERE id = $1 AND status = 'queued'`, append(args, time.Now().UnixMicro())
+	}
+	changed, err := store.Exec(ctx, s.DB.Writer, statement, args...)
+	return changed > 0, err
 }
 
 // Prune removes the runs that ended before a time, but for each schedule's latest and those that a queue waits to hear of. It returns their number.

@@ -151,7 +151,7 @@ func TestATickAndAKeyMakeOneRun(t *testing.T) {
 	onBothStores(t, func(t *testing.T, open func() *history.Store) {
 		s := open()
 		expect(t, enqueue(t, s, history.Request{Key: "m1"}), enqueue(t, open(), history.Request{Key: "m1"}))
-		must(t, s.Declare(t.Context(), map[string]string{"hourly": "1h"}))
+		must(t, s.Declare(t.Context(), map[string]string{"hourly": "1h"}, time.Now()))
 		for hour := range 2 {
 			known, err := s.Schedules(t.Context())
 			must(t, err)

@@ -110,12 +110,17 @@ func (s *Service) dispatch(presence context.Context, t *term, agent string, site
 			claim(taking, func() {}, history.Follow)
 		}
 	})
-	for busy := make(chan struct{}, s.Workers); taking.Err() == nil; {
-		select {
-		case busy <- struct{}{}:
-			claim(working, func() { <-busy }, history.Job, history.Sync)
-		case <-taking.Done():
-		}
+	// Each kind has workers of its own, since a job may wait for a sync.
+	for _, kind := range []history.Kind{history.Job, history.Sync} {
+		runs.Go(func() {
+			for busy := make(chan struct{}, s.Workers); taking.Err() == nil; {
+				select {
+				case busy <- struct{}{}:
+					claim(working, func() { <-busy }, kind)
+				case <-taking.Done():
+				}
+			}
+		})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -56,6 +57,7 @@ func (s *Service) prepareFrom(ctx context.Context, version *project.Project, run
 	if _, err := env.Warehouse(); err != nil || env.Jobs.WrongDialect != nil {
 		return nil, cmp.Or(err, env.Jobs.WrongDialect)
 	}
+	host.Deputy = Handover{History: s.History, Schedules: s.Schedules(), Environment: env.Name, By: fmt.Sprint("run ", run.ID)}
 	runner := s.Catalog.NewRunner(env, host)
 	runner.Launched = run.Cause == history.ByAPI || run.Cause == history.ByQueue
 	runner.LendWarehouse, runner.Finished = s.warehouses.lend, func(orchestrate.StepResult) {} // the history has them

@@ -31,7 +31,7 @@ type Config struct {
 	Environ []string
 	// Log must redact with Secrets, as one from NewLog does.
 	Log *slog.Logger
-	// Workers is how many runs go on at once at a site, beside the syncs that are followed.
+	// Workers is how many jobs go on at once, and how many syncs at each site beside those that are followed.
 	Workers int
 	// Lease is how long this server may go unheard before another takes over.
 	Lease time.Duration
@@ -83,18 +83,26 @@ func (s *Service) WorkerID() string {
 	return ""
 }
 
-// Run works until the context ends, and returns when its runs have.
-func (s *Service) Run(ctx context.Context) {
+// Run works until the context ends, and returns when its runs have. It fails only if the store's file is taken away.
+func (s *Service) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	var chores sync.WaitGroup
 	defer s.warehouses.release()
 	defer chores.Wait()
 	chores.Go(func() {
-		s.Repeat(ctx, "watch the files", s.Look, func() error { s.versions.refresh(); return nil })
+		s.Repeat(ctx, "watch the files", s.Look, func() error {
+			if s.versions.refresh(); s.History.DB.Lost() != nil {
+				stop()
+			}
+			return nil
+		})
 	})
 	chores.Go(func() {
 		s.Repeat(ctx, "hold the warehouses", 4*s.Look, func() error { s.holdWarehouses(ctx); return nil })
 	})
 	chores.Go(func() { s.pruneOften(ctx) })
+	chores.Go(func() { s.shrinkWhenIdle(ctx) })
 	chores.Go(func() { s.schedule(ctx) })
 	s.Repeat(ctx, "take runs", s.Look, func() error {
 		worker, err := s.History.Join(ctx, true, s.Lease)
@@ -104,6 +112,7 @@ func (s *Service) Run(ctx context.Context) {
 		defer worker.Leave()
 		return s.work(ctx, worker)
 	})
+	return s.History.DB.Lost()
 }
 
 // Repeat does a chore with pauses between, until the context ends.

@@ -7,12 +7,15 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/catalog"
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/replicate"
 	"github.com/millrace/millrace/internal/secret"
+	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -37,6 +40,8 @@ type Task struct {
 	File        string
 	// Texts has File, and any other that it names.
 	Texts Texts
+	// TakesOver says that the sync's last run was lost with its server, which may only stand still.
+	TakesOver bool
 }
 
 // Listener hears how a sync goes.
@@ -75,6 +80,17 @@ func with[T any](ctx context.Context, l Local, task Task, do func(*replicate.Syn
 func (l Local) Run(ctx context.Context, task Task, follow bool, listener Listener) (*replicate.Result, error) {
 	return with(ctx, l, task, func(s *replicate.Sync) (*replicate.Result, error) {
 		s.Observer, s.Committed = listener, listener.Committed
+		if open := s.OpenSink; task.TakesOver {
+			var hasCommitted atomic.Bool
+			s.OpenSink = func(ctx context.Context, at endpoint.Endpoint, options sink.Options) (sink.Sink, error) {
+				options.Evict = !hasCommitted.Load() // after that, whoever has the sync has taken it from us
+				return open(ctx, at, options)
+			}
+			s.Committed = func(standing func() *replicate.Result) {
+				hasCommitted.Store(true)
+				listener.Committed(standing)
+			}
+		}
 		return s.Run(ctx, replicate.RunOptions{Follow: follow})
 	})
 }

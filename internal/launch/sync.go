@@ -75,6 +75,7 @@ func (s *Service) runSync(ctx context.Context, r *running, site Site) {
 	if r.files.Store(files); files.err != nil {
 		s.note(r, history.Warning, lastGoodNote(files.err))
 	}
+	task.TakesOver = s.takesOver(ctx, r.Run)
 	l := s.newListener(r)
 	reporting, stopReporting := context.WithCancel(ctx)
 	var reporter sync.WaitGroup
@@ -94,6 +95,16 @@ func (s *Service) runSync(ctx context.Context, r *running, site Site) {
 		err = fault.Transient(err)
 	}
 	_ = s.end(ctx, r, err, l.store()) // which logs its error
+}
+
+func (s *Service) takesOver(ctx context.Context, run history.Run) bool {
+	if !s.History.DB.IsShared() { // whose workers are dead only when their processes are
+		return false
+	}
+	const skippedAtMost = 100
+	earlier, _ := s.History.Runs(ctx, history.Filter{Job: run.Job, Environment: run.Environment, Before: run.ID, Limit: skippedAtMost}) // else the sync says that it is busy
+	i := slices.IndexFunc(earlier, func(r history.Run) bool { return r.Status == history.Success || r.Status == history.Failed })
+	return i >= 0 && earlier[i].Message == history.ProcessEnded
 }
 
 // listener writes what a sync says into its run's log, and its counts into the run.

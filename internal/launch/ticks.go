@@ -3,6 +3,8 @@ package launch
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/millrace/millrace/internal/history"
@@ -15,8 +17,8 @@ const (
 	lateness = time.Minute
 	// mostTicks are queued at once for a schedule that runs all that it has missed.
 	mostTicks = 1000
-	// These stand in the store for a timetable that has no times.
-	following, switchedOff = "follow", "off"
+	// following stands in the store for the timetable of a sync that has none.
+	following = "follow"
 )
 
 // scheduler fires the ticks of schedules, and keeps the syncs going that are followed.
@@ -51,7 +53,7 @@ func (s *Service) schedule(ctx context.Context) {
 func timetableOf(s project.Schedule) string {
 	switch {
 	case !s.Enabled:
-		return switchedOff
+		return history.Off
 	case s.Timetable == nil:
 		return following
 	}
@@ -61,7 +63,7 @@ func timetableOf(s project.Schedule) string {
 // look fires what is due, and says when to look again.
 func (sc *scheduler) look(ctx context.Context, now time.Time) (next time.Time, err error) {
 	next, files := now.Add(sc.Look), sc.versions.latest()
-	if err := sc.declare(ctx, files); err != nil {
+	if err := sc.declare(ctx, files, now); err != nil {
 		return next, err
 	}
 	stored, err := sc.History.Schedules(ctx)
@@ -69,55 +71,83 @@ func (sc *scheduler) look(ctx context.Context, now time.Time) (next time.Time, e
 		return next, err
 	}
 	var followed []project.Schedule
-	var disagrees bool
+	var firings []history.Firing
+	var disagreement error
 	for _, schedule := range files.schedules {
 		known := stored[schedule.Name]
 		switch {
 		case known.Timetable != timetableOf(schedule):
-			disagrees = true
+			disagreement = fmt.Errorf("another server has other times for %q, and fires it by those; give all servers the same project", schedule.Name)
 		case known.Paused || !schedule.Enabled:
 			delete(sc.clocks, schedule.Name)
 			delete(sc.restarts, schedule.Name)
 		case schedule.Timetable == nil:
 			followed = append(followed, schedule)
 		default:
-			due, failure := sc.fire(ctx, schedule, known, now)
-			if err = errors.Join(err, failure); due.After(now) && due.Before(next) {
+			firing, due := sc.advance(schedule, known, now)
+			if firing != nil {
+				firings = append(firings, *firing)
+			}
+			if due.After(now) && due.Before(next) {
 				next = due
 			}
 		}
 	}
+	_, err = sc.History.Fire(ctx, firings...)
 	err = errors.Join(err, sc.follow(ctx, followed, stored, now))
-	if disagrees { // another server has other files, and they count for as long as it lives
+	if disagreement != nil { // the other's files count for as long as it lives
 		if servers, err := sc.History.Servers(ctx); err == nil && servers <= 1 {
-			sc.declared = nil
+			sc.declared, disagreement = nil, nil
 		}
 	}
+	err = errors.Join(err, disagreement)
 	return next, err
 }
 
-func (sc *scheduler) declare(ctx context.Context, files *snapshot) error {
+func (sc *scheduler) declare(ctx context.Context, files *snapshot, now time.Time) error {
 	if files == sc.declared {
 		return nil
 	}
 	timetables := map[string]string{}
 	if sc.declared != nil { // one that comes back has missed nothing
 		for _, schedule := range sc.declared.schedules {
-			timetables[schedule.Name] = switchedOff
+			timetables[schedule.Name] = history.Off
 		}
 	}
 	for _, schedule := range files.schedules {
 		timetables[schedule.Name] = timetableOf(schedule)
 	}
-	err := sc.History.Declare(ctx, timetables)
+	err := sc.carryPauses(ctx, files, timetables)
+	if err == nil {
+		err = sc.History.Declare(ctx, timetables, now)
+	}
 	if err == nil {
 		sc.declared = files
 	}
 	return err
 }
 
-// fire queues a schedule's ticks up to now, and gives its next one.
-func (sc *scheduler) fire(ctx context.Context, schedule project.Schedule, known history.Schedule, now time.Time) (time.Time, error) {
+// carryPauses keeps a schedule paused that has only been given another name.
+func (sc *scheduler) carryPauses(ctx context.Context, files *snapshot, timetables map[string]string) error {
+	if sc.declared == nil {
+		return nil
+	}
+	stored, err := sc.History.Schedules(ctx)
+	for _, old := range sc.declared.schedules {
+		if err != nil || !stored[old.Name].Paused || timetables[old.Name] != history.Off {
+			continue
+		}
+		if i := slices.IndexFunc(files.schedules, func(s project.Schedule) bool {
+			return targetOf(s) == targetOf(old) && !slices.ContainsFunc(sc.declared.schedules, func(o project.Schedule) bool { return o.Name == s.Name })
+		}); i >= 0 {
+			err = errors.Join(sc.History.Pause(ctx, files.schedules[i].Name, true), sc.History.Pause(ctx, old.Name, false))
+		}
+	}
+	return err
+}
+
+// advance gives a schedule's ticks up to now, if there are any, and its next one.
+func (sc *scheduler) advance(schedule project.Schedule, known history.Schedule, now time.Time) (*history.Firing, time.Time) {
 	c := sc.clocks[schedule.Name]
 	if c == nil || c.timetable != known.Timetable {
 		c = &clock{timetable: known.Timetable, since: now}
@@ -127,7 +157,7 @@ func (sc *scheduler) fire(ctx context.Context, schedule project.Schedule, known 
 		c.last, c.due = known.LastTick, schedule.Timetable.Next(known.LastTick)
 	}
 	if c.due.IsZero() || c.due.After(now) {
-		return c.due, nil
+		return nil, c.due
 	}
 	firing := history.Firing{Schedule: known, Room: map[project.Overlap]int{project.SkipOverlap: 1, project.QueueOverlap: 2}[schedule.Overlap]}
 	var ticks []time.Time
@@ -146,8 +176,7 @@ func (sc *scheduler) fire(ctx context.Context, schedule project.Schedule, known 
 		request.Tick = tick
 		firing.Requests = append(firing.Requests, request)
 	}
-	_, err := sc.History.Fire(ctx, firing)
-	return schedule.Timetable.Next(firing.Through), err
+	return &firing, schedule.Timetable.Next(firing.Through)
 }
 
 // latestTick gives the last one up to now, where first is one. It looks back ever further, as there may be millions.

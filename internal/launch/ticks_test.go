@@ -12,7 +12,7 @@ import (
 	"github.com/millrace/millrace/internal/secret"
 )
 
-// fired has two servers look at some schedules at each of some times, and gives the ticks that each has after the first.
+// fired has two servers look at some schedules at each of some times, and gives the ticks of each.
 func fired(t *testing.T, schedules string, looks ...time.Time) map[string][]string {
 	t.Helper()
 	must := func(err error) {
@@ -33,9 +33,6 @@ func fired(t *testing.T, schedules string, looks ...time.Time) map[string][]stri
 		must(err)
 		servers = append(servers, s.newScheduler())
 	}
-	must(servers[0].declare(t.Context(), servers[0].versions.latest()))
-	_, err = runs.DB.Writer.ExecContext(t.Context(), `UPDATE schedules SET last_tick = $1`, looks[0].UnixMicro())
-	must(err)
 	for _, now := range looks {
 		for _, s := range servers {
 			_, err := s.look(t.Context(), now)

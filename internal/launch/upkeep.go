@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/footprint"
+	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -56,6 +60,23 @@ func (s *Service) prune(ctx context.Context) error {
 		s.Log.Info("removed old runs", "runs", pruned)
 	}
 	return errors.Join(err, s.History.PruneLines(ctx, before))
+}
+
+// shrinkWhenIdle does so after the start and after each spell of work, and now and then for what requests have taken.
+func (s *Service) shrinkWhenIdle(ctx context.Context) {
+	for quiet, changed := 2*s.Look, s.History.Changed(); ctx.Err() == nil; {
+		wait(ctx, quiet, changed)
+		select {
+		case <-changed:
+			wait(ctx, s.Look, nil)
+			quiet, changed = 6*s.Look, s.History.Changed()
+		default:
+			if t := s.term.Load(); t == nil || !slices.ContainsFunc(slices.Collect(maps.Values(t.inHand())), func(r *running) bool { return r.Kind != history.Follow }) {
+				footprint.Shrink()
+			}
+			quiet = min(4*quiet, time.Minute)
+		}
+	}
 }
 
 // holder keeps the embedded warehouses open. Runs then need not open them, and are

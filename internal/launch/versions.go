@@ -73,38 +73,37 @@ func newVersions(s *Service) (*versions, error) {
 	v := &versions{service: s}
 	p := v.readProject()
 	if p == nil {
-		if p = LastGood(s.Dir); p == nil {
-			return nil, v.broken
-		}
+		return nil, v.broken
 	}
-	v.current = newSnapshot(p, nil)
+	v.adopt(p)
 	v.refresh()
 	return v, nil
 }
 
-// LastGood gives the last millrace.yaml that a server could use, or nil.
-func LastGood(dir string) *project.Project {
-	good := keepsakeOf(dir, "", project.FileName).load()
-	p, err := project.LoadWith(dir, good.Over(dir))
-	if err != nil || good == nil {
-		return nil
-	}
-	return p.With(nil)
-}
-
-// readProject gives nil, and sets broken, if millrace.yaml cannot be used.
-func (v *versions) readProject() *project.Project {
+// readProject is Load.
+func (v *versions) readProject() (p *project.Project) {
 	s := v.service
 	v.tape = newTape(s.Dir)
-	p, err := project.LoadWith(s.Dir, v.tape.read)
-	if err == nil {
-		err = p.CheckEnvironments()
+	if p, v.broken = load(v.tape); v.broken == nil {
+		s.keep(keepsakeOf(s.Dir, "", project.FileName), v.tape.texts)
 	}
-	if v.broken = err; err != nil {
-		return nil
+	return p
+}
+
+func (v *versions) adopt(p *project.Project) {
+	s, before := v.service, cmp.Or(v.current, new(snapshot)).pins
+	v.current = newSnapshot(p, before)
+	for environment, now := range v.current.pins {
+		if now.version != nil && now.version != before[environment].version {
+			s.keep(keepsakeOfPin(s.Dir, environment), Texts{pinnedCommit: []byte(now.version.Commit)})
+			s.Log.Info("an environment is pinned", "environment", environment, "commit", now.version.Commit)
+		}
 	}
-	s.keep(keepsakeOf(s.Dir, "", project.FileName), v.tape.texts)
-	return p.With(nil)
+	for environment := range before {
+		if _, still := v.current.pins[environment]; !still {
+			s.Log.Warn("a pinned environment has been unpinned or removed", "environment", environment)
+		}
+	}
 }
 
 func (s *Service) keep(k keepsake, texts Texts) {
@@ -118,8 +117,8 @@ func (v *versions) latest() *snapshot {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.tape.outdated(map[string]stamp{}) {
-		if p := v.readProject(); p != nil {
-			v.current = newSnapshot(p, v.current.pins)
+		if p := v.readProject(); v.broken == nil {
+			v.adopt(p)
 			v.service.Log.Info("read " + project.FileName + " again")
 		}
 	}
@@ -133,7 +132,7 @@ func (v *versions) withPins() *snapshot {
 		if commit, _ := now.project.Pin(environment); commit != was.commit {
 			v.mu.Lock()
 			defer v.mu.Unlock()
-			v.current = newSnapshot(v.current.project, v.current.pins)
+			v.adopt(v.current.project)
 			return v.current
 		}
 	}
@@ -147,16 +146,7 @@ func newSnapshot(p *project.Project, before map[string]pin) *snapshot {
 		if !isPinned {
 			continue
 		}
-		now := before[environment]
-		if now.commit != commit || commit == "" {
-			var version *project.Project
-			if version, now.err = p.For(environment); now.err == nil {
-				now.err = version.CheckEnvironments()
-			}
-			if now.commit = commit; now.err == nil {
-				now.version = version
-			}
-		}
+		now := before[environment].advance(p, environment, commit)
 		if s.pins[environment] = now; now.err != nil {
 			s.problems = append(s.problems, Problem{File: project.FileName, Environment: environment, Message: now.err.Error(), LastGood: now.version != nil})
 		}

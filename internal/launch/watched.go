@@ -44,7 +44,7 @@ func (s *Service) examine(version *project.Project, t target, before *watched) *
 	case err != nil:
 		w.err = err
 	case t.isSync:
-		_, w.err = s.Catalog.ReadSync(env, t.file, nil)
+		w.err = s.Catalog.CheckSync(env, t.file)
 	default:
 		if mistakes := s.Catalog.NewRunner(env, catalog.Host{}).Validate(t.file).Of(job.Error); len(mistakes) > 0 {
 			w.err = mistakes

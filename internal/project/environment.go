@@ -90,10 +90,16 @@ func (e *Environment) Endpoint(nameOrURL, dir string) (endpoint.Endpoint, error)
 	return endpoint.Endpoint{}, fault.Usagef("%q is neither a URL nor a connection in %s%s", nameOrURL, e.Project.path(), fix)
 }
 
+// ErrAssumedURL says that nothing is known of a URL, since it is a secret that cannot be had here.
+var ErrAssumedURL = fault.Usagef("its URL is a secret that is not set here")
+
 func (e *Environment) parseURL(text, dir string) (endpoint.Endpoint, error) {
 	url, err := e.Secrets.ExpandURL(text)
 	if err != nil {
 		return endpoint.Endpoint{}, err
+	}
+	if e.Secrets.Assume != nil && strings.HasPrefix(url, secret.Placeholder(nil)) {
+		return endpoint.Endpoint{}, ErrAssumedURL
 	}
 	at, err := endpoint.Parse(url, dir)
 	if e.Secrets.MayChange(text) {

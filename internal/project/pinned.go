@@ -23,6 +23,16 @@ func (p *Project) Pin(environment string) (commit string, isPinned bool) {
 	return gitinfo.Resolve(p.Dir, keys.Git.Value), true
 }
 
+// CheckPins refuses an environment that has lost its pin by omission, as when an older branch is checked out.
+func (p *Project) CheckPins(before *Project) error {
+	for _, now := range p.file.Environments {
+		if was, _ := before.file.Environments.Get(now.Key); was.Git.Value != "" && now.Value.Git.Line == 0 {
+			return yamlfile.Errorf(p.path(), now.Line, `environment %q was pinned, and has lost its git: %s; put that back, or write git: "" to run the working tree`, now.Key, was.Git.Value)
+		}
+	}
+	return nil
+}
+
 // For gives the version of the project that an environment runs: the commit to
 // which it is pinned, or else p itself. A blank name means the first.
 func (p *Project) For(environment string) (*Project, error) {
@@ -33,16 +43,22 @@ func (p *Project) For(environment string) (*Project, error) {
 	if keys.Git.Value == "" || p.Commit != "" {
 		return p, nil
 	}
+	return p.At(environment, keys.Git.Value)
+}
+
+// At is For with any revision.
+func (p *Project) At(environment, revision string) (*Project, error) {
+	keys, _ := p.file.Environments.Get(environment)
 	pinned := &Project{Dir: p.Dir, Name: p.Name}
 	var err error
-	if pinned.Definitions, pinned.Commit, err = gitinfo.Checkout(p.Dir, keys.Git.Value, p.Checkouts()); err == nil {
+	if pinned.Definitions, pinned.Commit, err = gitinfo.Checkout(p.Dir, revision, p.Checkouts()); err == nil {
 		err = pinned.read()
 	}
 	if _, has := pinned.file.Environments.Get(environment); err == nil && !has {
 		err = fmt.Errorf("its %s has no such environment; commit that there", FileName)
 	}
 	if err != nil {
-		return nil, yamlfile.Errorf(p.path(), keys.Git.Line, "environment %q is pinned to %s: %w", environment, keys.Git.Value, err)
+		return nil, yamlfile.Errorf(p.path(), keys.Git.Line, "environment %q is pinned to %s: %w", environment, revision, err)
 	}
 	return pinned, nil
 }

@@ -164,7 +164,7 @@ func (s *shop) serve() (stop func()) {
 	s.must(err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var parts sync.WaitGroup
-	parts.Go(func() { service.Run(ctx) })
+	parts.Go(func() { _ = service.Run(ctx) })
 	parts.Go(func() { queue.Run(ctx, service) })
 	stop = func() {
 		cancel()

@@ -27,6 +27,8 @@ type Options struct {
 	// Resumable says that the caller loses nothing if its connections are
 	// cut with a transient error, so that no other process need wait for it.
 	Resumable bool
+	// Evict says that whoever has a sync is taken for dead, so that its session may be ended.
+	Evict bool
 }
 
 // Sink is a target that holds any number of syncs, each under its name.

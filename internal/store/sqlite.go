@@ -38,6 +38,9 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
+	if db.file, err = os.Stat(path); err != nil {
+		return nil, err
+	}
 	connector, err := sqlite.NewConnector((&url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: sqliteSettings}).String())
 	if err != nil {
 		return nil, err
@@ -49,6 +52,17 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// Lost gives an error if a SQLite store's file is no longer at its path. SQLite would go on writing to it, for no one to see.
+func (db *DB) Lost() error {
+	if db.IsShared() {
+		return nil
+	}
+	if now, err := os.Stat(db.Path); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, db.file) {
+		return fmt.Errorf("%s was removed or replaced while in use; put it back or run millrace restore, and start again", db.Path)
+	}
+	return nil
 }
 
 // Durably makes all that SQLite has committed survive a power cut, as PostgreSQL's commits do.
@@ -113,7 +127,7 @@ func isSQLiteDuplicate(err error) bool {
 func explainSQLite(err error) error {
 	switch code := sqliteCode(err) & 0xff; { // without the extension
 	case code == codes.SQLITE_NOTADB, code == codes.SQLITE_CORRUPT:
-		return fmt.Errorf("%w; move the history's file away to start a new one", err)
+		return fmt.Errorf("%w; put a backup in its place with millrace restore --only history --force, or move the history's file away to start a new one", err)
 	case code == codes.SQLITE_BUSY:
 		return fmt.Errorf("%w; close the program that keeps a transaction open on the history", err)
 	case code == codes.SQLITE_READONLY, code == codes.SQLITE_CANTOPEN, errors.As(err, new(*fs.PathError)):

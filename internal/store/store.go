@@ -11,6 +11,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"time"
@@ -26,6 +27,10 @@ type DB struct {
 	Reader, Writer *sql.DB
 	// Path is the SQLite file, and blank for PostgreSQL.
 	Path string
+	// Name is for people.
+	Name string
+	// file is what Path was when it was opened.
+	file fs.FileInfo
 
 	release func() error
 }
@@ -48,6 +53,7 @@ func Open(ctx context.Context, at endpoint.Endpoint) (db *DB, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the history %s: %w", strings.TrimPrefix(at.String(), "sqlite:"), Explain(err))
 	}
+	db.Name = at.String()
 	return db, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -15,7 +16,7 @@ import (
 var (
 	errorPrefix    = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	misplacedSpace = regexp.MustCompile(`^ *(-|[^\s#:]+:)?\x{a0}`)
-	plainKey       = regexp.MustCompile(`^[\pL\pN\pZ_.*<()-]{1,100}$`)
+	plainKey       = regexp.MustCompile(`^[\pL\pN\pZ_.*<()-]+$`)
 )
 
 // fixes go by the parser's wording, as it has no error codes.
@@ -138,7 +139,7 @@ func (in *inspector) checkKeys(node *yaml.Node) error {
 
 // showKey quotes a key, unless it looks like a stray piece of a URL.
 func showKey(key string) string {
-	if plainKey.MatchString(key) {
+	if plainKey.MatchString(key) && utf8.RuneCountInString(key) <= 100 {
 		return strconv.Quote(key)
 	}
 	return "(not shown)"

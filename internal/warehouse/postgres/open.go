@@ -23,6 +23,7 @@ const livenessSettings = `SET tcp_keepalives_idle = 30; SET tcp_keepalives_inter
 
 // database implements warehouse.Warehouse.
 type database struct {
+	evicts  bool
 	server  *pgwire.Server
 	facts   dialect.PostgresServer
 	dialect *dialect.Dialect
@@ -37,12 +38,12 @@ type database struct {
 }
 
 // Open is a warehouse.Opener. The database must exist.
-func Open(ctx context.Context, at endpoint.Endpoint, _ warehouse.Options) (warehouse.Warehouse, error) {
+func Open(ctx context.Context, at endpoint.Endpoint, options warehouse.Options) (warehouse.Warehouse, error) {
 	server, err := pgwire.NewServer(at)
 	if err != nil {
 		return nil, err
 	}
-	db := &database{server: server, types: map[typeUse]change.Type{}}
+	db := &database{server: server, evicts: options.Evict, types: map[typeUse]change.Type{}}
 	if err := db.learn(ctx); err != nil {
 		_ = server.Close() // the first error is the cause
 		return nil, err

@@ -22,7 +22,7 @@ func TestJDBCOptionsAskForNoLessTLS(t *testing.T) {
 		"jdbc:mariadb://h/d?useSSL=true&trustServerCertificate=true":                        "mysql://h/d?sslmode=require",
 		"jdbc:mariadb://h/d?sslMode=trust":                                                  "mysql://h/d?sslmode=require",
 	} {
-		c, err := address{place: text}.resolve(&orchestrate.Step{})
+		c, err := address{place: text}.resolve(&orchestrate.Step{Services: new(orchestrate.Services)})
 		if err != nil || c.at.URL.String() != want {
 			t.Errorf("%s: got %v, %v; want %s", text, c.at.URL, err, want)
 		}

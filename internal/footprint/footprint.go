@@ -1,0 +1,12 @@
+// Package footprint lets a process that has become idle give up the memory that its work took.
+package footprint
+
+import "runtime/debug"
+
+// Shrink returns free heap to the system. Where it can, it also lets go of the
+// program's own pages, most of which only starting up has touched. They stay
+// in the system's cache, and come back as they are used.
+func Shrink() {
+	debug.FreeOSMemory()
+	shrinkNative()
+}
