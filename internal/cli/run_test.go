@@ -75,7 +75,10 @@ func (p jobProject) millrace(status int, args ...string) string {
 	}
 	got := Run(p.Context(), catalog, Process{
 		Program: "millrace", Args: args, Dir: p.dir, Stdout: &stdout, Stderr: &stderr,
-		LookupEnv: func(name string) (string, bool) { return "hunter2", name == "MILLRACE_SECRET_KEY" },
+		LookupEnv: func(name string) (string, bool) {
+			value, found := map[string]string{"MILLRACE_SECRET_KEY": "hunter2"}[name]
+			return value, found
+		},
 	})
 	if output := stdout.String() + stderr.String(); got != status || strings.Contains(output, "hunter2") {
 		p.Fatalf("%v: exit status %d, want %d and no secret:\n%s", args, got, status, output)
