@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/yamledit"
 )
 
 // WithParameter returns the job with one parameter of a component set to a text,
@@ -35,7 +36,7 @@ func (j *Job) WithParameter(specs []Spec, component, key, text string) (*Job, er
 	case text == "" && !isSet(old), text != "" && isSet(old) && old.Value == text:
 		return j, nil
 	}
-	return FromNode(j.Path, withEntry(*j.Node, &value, "pipeline", "components", c.Name, "parameters", key))
+	return FromNode(j.Path, yamledit.Set(j.Node, &value, "pipeline", "components", c.Name, "parameters", key))
 }
 
 // settable finds the field of a key, and checks a value as far as that needs no variables.
@@ -65,28 +66,4 @@ func (c *Component) spelling(f Field, asked string) string {
 		}
 	}
 	return asked
-}
-
-// withEntry copies a mapping with a value at a path of keys. What it copies
-// loses its anchor, so that aliases of it keep the old value.
-func withEntry(mapping yaml.Node, value *yaml.Node, path ...string) *yaml.Node {
-	if mapping.Kind == yaml.AliasNode {
-		mapping = *mapping.Alias
-	}
-	if mapping.Kind != yaml.MappingNode {
-		mapping = yaml.Node{Kind: yaml.MappingNode}
-	}
-	if len(path) > 1 {
-		inner, _ := new(reader).mapping(place{}, mapping).Get(path[0]) // it may be merged in with <<
-		value = withEntry(inner, value, path[1:]...)
-	}
-	mapping.Anchor, mapping.Content = "", slices.Clone(mapping.Content)
-	for i := 0; i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == path[0] {
-			mapping.Content[i+1] = value
-			return &mapping
-		}
-	}
-	mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: path[0]}, value)
-	return &mapping
 }

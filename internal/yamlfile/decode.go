@@ -14,7 +14,7 @@ import (
 
 // Decode fills the struct that into points to. Its fields are named by their
 // yaml tags, and embedded structs lend theirs. A field may be a string, bool,
-// number, time.Duration, yaml.Node, one of this package's types, or a struct,
+// number, time.Duration, yaml.Node, yaml.Unmarshaler, one of this package's types, or a struct,
 // pointer or slice of those. A key without a field is an error; a key without
 // a value leaves its field alone.
 func Decode(path string, node *yaml.Node, into any) error {
@@ -37,6 +37,8 @@ func (d decoder) decode(what string, node *yaml.Node, into reflect.Value) error 
 	case *yaml.Node:
 		*target = *node
 		return nil
+	case yaml.Unmarshaler:
+		return target.UnmarshalYAML(node)
 	}
 	if isNull(node) {
 		return nil

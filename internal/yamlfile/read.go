@@ -105,6 +105,14 @@ func Parse(path string, data []byte) (*yaml.Node, error) {
 	}
 }
 
+// Decoded gives contents that Parse accepts as a string: as they are, unless they are UTF-16.
+func Decoded(data []byte) string {
+	if !utf8.Valid(data) {
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // Parse has done so
+	}
+	return string(data)
+}
+
 func toUTF8(path string, data []byte) ([]byte, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {

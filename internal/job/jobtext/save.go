@@ -106,6 +106,9 @@ func drafts(text string, old, edited *yaml.Node) []string {
 		if edited.Style&yaml.FlowStyle != 0 && edited.HeadComment+edited.FootComment == "" {
 			return []string{inOwnStyle(edited) + p.newline, whole}
 		}
+		if len(old.Content) == 0 && strings.HasPrefix(text, "#") { // a file of comments
+			return []string{text + whole, whole}
+		}
 		return []string{whole}
 	}
 	p.keep(0, spans[0].lead)
