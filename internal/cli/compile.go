@@ -1,19 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
-
-	"github.com/millrace/millrace/internal/dialect"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/job"
-	"github.com/millrace/millrace/internal/orchestrate"
-	"github.com/millrace/millrace/internal/project"
-	"github.com/millrace/millrace/internal/secret"
-	"github.com/millrace/millrace/internal/transform"
 )
 
 type compileFlags struct {
@@ -52,48 +42,9 @@ func (a *app) compileCommand() *cobra.Command {
 }
 
 func (a *app) compile(ctx context.Context, path string, flags compileFlags) (string, error) {
-	env, err := a.jobEnvironment()
+	bench, err := a.bench(&flags.jobFlags)
 	if err != nil {
 		return "", err
 	}
-	runner := a.newRunner(env, nil)
-	runner.Services.Secret = func(string) (string, error) { return secret.Mask, nil }
-	run, err := a.prepareJob(env, runner, path, &flags.jobFlags)
-	if err != nil {
-		return "", err
-	}
-	if j, _ := run.Job(); j.Kind != job.Transformation {
-		return "", fault.Usagef("%s is an orchestration; compile takes a transformation (*%s)", j.Path, job.Transformation.Extension())
-	}
-	plan, err := a.plan(ctx, env, run, flags)
-	if findings, ok := errors.AsType[job.Findings](err); ok {
-		return "", fault.Usagef("%w", findings)
-	} else if err != nil {
-		return "", err
-	}
-	return plan.SQL(), nil
-}
-
-// plan connects only to a warehouse that exists and speaks the dialect.
-func (a *app) plan(ctx context.Context, env *project.Environment, run *orchestrate.Run, flags compileFlags) (*transform.Plan, error) {
-	at, err := env.Warehouse()
-	if err != nil && (flags.dialect == "" || !flags.offline) {
-		return nil, err
-	}
-	d, err := dialect.Named(cmp.Or(flags.dialect, at.Scheme))
-	if err != nil {
-		return nil, err
-	}
-	if flags.offline || d.Name != at.Scheme {
-		return run.PlanOffline(ctx, d)
-	}
-	exists, release, err := a.holdWarehouse(ctx, env)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	if !exists {
-		return run.PlanOffline(ctx, d)
-	}
-	return run.Plan(ctx)
+	return bench.Compile(ctx, a.locate(bench.Env, path), flags.dialect, flags.offline)
 }

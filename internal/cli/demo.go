@@ -43,7 +43,7 @@ func (a *app) runDemo(ctx context.Context) error {
 		return err
 	}
 	a.printf("\nRevenue by category:\n\n")
-	if err := a.runQuery(ctx, query{script: demo.Query, format: "table"}, a.Stdout); err != nil {
+	if err := a.runQuery(ctx, sqlFlags{script: demo.Query, format: "table"}, a.Stdout); err != nil {
 		return err
 	}
 	a.printNextSteps()

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
-	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/project"
-	"github.com/millrace/millrace/internal/warehouse"
+	"github.com/millrace/millrace/internal/workbench"
 )
 
 // jobFlags are what the commands that take a job share.
@@ -74,28 +71,15 @@ func (a *app) prepareJob(env *project.Environment, runner *orchestrate.Runner, p
 	return a.withWarnings(runner.Prepare(a.locate(env, path), variables))
 }
 
-// openJob is prepareJob for a transformation that is only looked at.
-func (a *app) openJob(env *project.Environment, runner *orchestrate.Runner, path string, flags *jobFlags) (*orchestrate.Run, error) {
-	variables, err := flags.apply(runner)
+// bench readies the environment for a command that only looks at jobs.
+func (a *app) bench(flags *jobFlags) (*workbench.Bench, error) {
+	env, err := a.jobEnvironment()
 	if err != nil {
 		return nil, err
 	}
-	return runner.Open(a.locate(env, path), variables)
-}
-
-// holdWarehouse keeps the warehouse open while jobs are looked at. It reports
-// false, with a warning, for one that does not exist yet, and creates none.
-func (a *app) holdWarehouse(ctx context.Context, env *project.Environment) (exists bool, release func(), err error) {
-	at, err := env.Warehouse()
-	if err != nil {
-		return false, nil, err
-	}
-	w, err := a.catalog.OpenWarehouse(ctx, at, warehouse.Options{})
-	if errors.Is(err, fs.ErrNotExist) {
-		a.console.Notice("warning: there is no warehouse yet, so tables and columns are not checked")
-		return false, func() {}, nil
-	}
-	return err == nil, func() { _ = w.Close() }, err // nothing was written
+	bench := &workbench.Bench{Catalog: a.catalog, Env: env, Runner: a.newRunner(env, nil), Warn: func(text string) { a.console.Notice("warning: " + text) }}
+	bench.Variables, err = flags.apply(bench.Runner)
+	return bench, err
 }
 
 func (a *app) withWarnings(run *orchestrate.Run, err error) (*orchestrate.Run, error) {

@@ -2,19 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/millrace/millrace/internal/dialect"
-	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/lineage"
-	"github.com/millrace/millrace/internal/project"
-	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/workbench"
 )
 
 func (a *app) lineageCommand() *cobra.Command {
@@ -29,23 +24,16 @@ func (a *app) lineageCommand() *cobra.Command {
 	flags.addTo(command)
 	downstream := command.Flags().Bool("downstream", false, "show what is made of the columns instead")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		graph, err := a.traceProject(command.Context(), &flags)
+		direction := lineage.Direction(*downstream)
+		graph, start, err := a.trace(command.Context(), &flags, strings.Join(args, ""), direction)
 		if err != nil {
 			return err
-		}
-		direction := lineage.Direction(*downstream)
-		start := graph.Ends(direction)
-		if len(args) > 0 {
-			if start, err = graph.Find(args[0]); err != nil {
-				return err
-			}
-			graph = graph.Around(start, direction)
 		}
 		if a.json {
 			return a.printJSON(struct {
 				outcome
-				lineage.Graph
-			}{outcomeOf(nil), lineage.Graph{Nodes: orEmpty(graph.Nodes), Edges: orEmpty(graph.Edges), Untraced: orEmpty(graph.Untraced), Assumed: orEmpty(graph.Assumed)}})
+				*lineage.Graph
+			}{outcomeOf(nil), graph})
 		}
 		a.printLineage(graph, start, direction)
 		return nil
@@ -53,62 +41,17 @@ func (a *app) lineageCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) traceProject(ctx context.Context, flags *jobFlags) (*lineage.Graph, error) {
+func (a *app) trace(ctx context.Context, flags *jobFlags, name string, direction lineage.Direction) (*lineage.Graph, []*lineage.Node, error) {
 	a.assumeSecrets(false)
-	env, err := a.jobEnvironment()
+	bench, err := a.bench(flags)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	at, err := env.Warehouse()
+	files, err := a.filesIn(bench.Env, nil, job.Orchestration.Extension(), job.Transformation.Extension(), workbench.SyncExtension)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	p := lineage.Project{Runner: a.newRunner(env, nil)}
-	if p.Dialect, err = dialect.Named(at.Scheme); err != nil {
-		return nil, err
-	}
-	if p.Variables, err = flags.apply(p.Runner); err != nil {
-		return nil, err
-	}
-	files, err := a.filesIn(env, nil, job.Orchestration.Extension(), job.Transformation.Extension(), syncExtension)
-	if err != nil {
-		return nil, err
-	}
-	online, release, err := a.holdWarehouse(ctx, env)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	p.Online = online
-	for _, file := range files {
-		if strings.HasSuffix(file, syncExtension) {
-			p.Syncs = append(p.Syncs, a.recallSync(ctx, env, file, at))
-		} else {
-			p.Jobs = append(p.Jobs, file)
-		}
-	}
-	return p.Trace(ctx)
-}
-
-// recallSync reads a sync's bookkeeping from its target, and leaves its source alone.
-func (a *app) recallSync(ctx context.Context, env *project.Environment, path string, warehouse endpoint.Endpoint) lineage.Sync {
-	recalled := lineage.Sync{Path: path}
-	sync, err := a.catalog.ReadSync(env, path, a.console)
-	if recalled.Err = err; err != nil {
-		return recalled
-	}
-	if recalled.Source = env.ConnectionName(sync.From); sync.To.String() != warehouse.String() {
-		recalled.Target = env.ConnectionName(sync.To)
-	}
-	target, err := sync.OpenSink(ctx, sync.To, sink.Options{})
-	if err == nil {
-		recalled.State, err = target.Read(ctx, sync.Name)
-		err = errors.Join(err, target.Close())
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
-		recalled.Err = err
-	}
-	return recalled
+	return bench.Trace(ctx, files, name, direction)
 }
 
 func (a *app) printLineage(graph *lineage.Graph, start []*lineage.Node, direction lineage.Direction) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/orchestrate"
+	"github.com/millrace/millrace/internal/workbench"
 )
 
 type sampleFlags struct {
@@ -19,12 +20,6 @@ type sampleFlags struct {
 	limit  int64
 	count  bool
 	format string
-}
-
-// columnReport is printed by --json: keys may be added, never changed.
-type columnReport struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
 }
 
 func (a *app) sampleCommand() *cobra.Command {
@@ -61,15 +56,15 @@ func (a *app) sampleAsDocument(ctx context.Context, path, component string, flag
 	if err != nil {
 		return err
 	}
-	columns := make([]columnReport, len(sampled.Columns))
+	columns := make([]workbench.ColumnReport, len(sampled.Columns))
 	for i, c := range sampled.Columns {
-		columns[i] = columnReport{c.Name, c.Type.Native}
+		columns[i] = workbench.ColumnReport{Name: c.Name, Type: c.Type.Native}
 	}
 	return a.printJSON(struct {
 		outcome
-		Columns []columnReport  `json:"columns"`
-		Rows    json.RawMessage `json:"rows"`
-		Count   int64           `json:"count"`
+		Columns []workbench.ColumnReport `json:"columns"`
+		Rows    json.RawMessage          `json:"rows"`
+		Count   int64                    `json:"count"`
 	}{outcomeOf(nil), columns, rows.Bytes(), sampled.Count})
 }
 
@@ -78,11 +73,11 @@ func (a *app) sample(ctx context.Context, path, component string, flags sampleFl
 	if err != nil {
 		return sampled, err
 	}
-	env, err := a.jobEnvironment()
+	bench, err := a.bench(&flags.jobFlags)
 	if err != nil {
 		return sampled, err
 	}
-	run, err := a.openJob(env, a.newRunner(env, nil), path, &flags.jobFlags)
+	run, err := bench.Runner.Open(a.locate(bench.Env, path), bench.Variables)
 	if err != nil {
 		return sampled, err
 	}

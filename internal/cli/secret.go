@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -42,13 +41,10 @@ func (a *app) secretCommand() *cobra.Command {
 	return command
 }
 
-// secretName admits spaces, which the names in Matillion's password fields may have.
-var secretName = regexp.MustCompile(`^[\pL\pN_./-]+( [\pL\pN_./-]+)*$`)
-
 func (a *app) onLocalSecrets(work func(ctx context.Context, store *keeper.Local, name string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		name := strings.Join(args, "")
-		if len(args) > 0 && !secretName.MatchString(name) { // not repeated, as it may be NAME=VALUE
+		if len(args) > 0 && !keeper.IsName(name) { // not repeated, as it may be NAME=VALUE
 			return fault.Usagef("give only the secret's name, of letters, digits and _ . - /")
 		}
 		env, err := a.environment()

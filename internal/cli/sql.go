@@ -2,28 +2,28 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/sqltext"
+	"github.com/millrace/millrace/internal/query"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
-// query is a script for a warehouse.
-type query struct {
+// sqlFlags has a script for a warehouse.
+type sqlFlags struct {
 	on, script, format string
 }
 
 func (a *app) sqlCommand() *cobra.Command {
-	var q query
+	var q sqlFlags
 	command := &cobra.Command{
 		Use:   "sql QUERY",
 		Short: "Query the warehouse",
@@ -57,7 +57,7 @@ func (a *app) sqlCommand() *cobra.Command {
 
 // runQueryWhole holds the result back in a file until it is complete, so that
 // a failure halfway still leaves standard output free for one document.
-func (a *app) runQueryWhole(ctx context.Context, q query) error {
+func (a *app) runQueryWhole(ctx context.Context, q sqlFlags) error {
 	spool, err := os.CreateTemp("", "millrace-sql-")
 	if err != nil {
 		return err
@@ -74,68 +74,31 @@ func (a *app) runQueryWhole(ctx context.Context, q query) error {
 	return err
 }
 
-func (a *app) runQuery(ctx context.Context, q query, to io.Writer) (err error) {
+func (a *app) runQuery(ctx context.Context, q sqlFlags, to io.Writer) (err error) {
 	start, err := formatNamed(q.format)
 	if err != nil {
 		return err
 	}
-	statements := sqltext.Split(q.script)
-	if len(statements) == 0 {
-		return fault.Usagef("the query is empty; give one in quotes")
-	}
-	if leavesTransactionOpen(statements) {
-		return fault.Usagef("the script leaves a transaction open, so its changes would be lost; end it with COMMIT or ROLLBACK")
+	script, err := query.Parse(q.script)
+	if err != nil {
+		return err
 	}
 	w, err := a.openQueried(ctx, q.on)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, w.Close()) }()
-	conn, err := w.Connect(ctx)
+	printer := rowPrinter{out: bufio.NewWriterSize(to, 64<<10), start: start}
+	columns, err := script.Run(ctx, w, printer.write)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = conn.Close() }() // it only rolls back
-
-	last := lastWithResult(statements)
-	out := bufio.NewWriterSize(to, 64<<10)
-	for i, statement := range statements {
-		if i == last {
-			err = printQuery(ctx, conn, statement, out, start)
-		} else {
-			_, err = conn.Exec(ctx, statement)
-		}
-		if err != nil && len(statements) > 1 {
-			return fmt.Errorf("statement %d: %w", i+1, err)
-		} else if err != nil {
-			return err
-		}
+	if script.HasResult() {
+		err = printer.end(columns)
+	} else {
+		_, err = printer.out.WriteString(noResult[q.format])
 	}
-	if last < 0 {
-		_, _ = out.WriteString(noResult[q.format]) // Flush reports it
-	}
-	return out.Flush()
-}
-
-func leavesTransactionOpen(statements []string) (open bool) {
-	for _, statement := range statements {
-		effect := sqltext.EffectOf(statement)
-		open = effect == sqltext.Begin || open && effect != sqltext.Commit && effect != sqltext.Rollback
-	}
-	return open
-}
-
-// withoutResult are the first words of statements that give no rows.
-var withoutResult = []string{"ALTER", "BEGIN", "COMMIT", "CREATE", "DROP", "ROLLBACK", "SET"}
-
-// lastWithResult returns the statement whose rows are printed, or -1.
-func lastWithResult(statements []string) int {
-	for i, statement := range slices.Backward(statements) {
-		if !slices.ContainsFunc(withoutResult, sqltext.Code(statement)[0].Is) {
-			return i
-		}
-	}
-	return -1
+	return cmp.Or(err, printer.out.Flush())
 }
 
 // openQueried creates no warehouse but the project's own: any other that is
@@ -162,13 +125,4 @@ func (a *app) openQueried(ctx context.Context, on string) (warehouse.Warehouse, 
 		return nil, fault.Usagef("there is no warehouse at %s; check the path, or sync into it first", at)
 	}
 	return w, err
-}
-
-func printQuery(ctx context.Context, conn warehouse.Conn, statement string, out *bufio.Writer, start format) error {
-	printer := rowPrinter{out: out, start: start}
-	columns, err := conn.Query(ctx, statement, printer.write)
-	if err != nil {
-		return err
-	}
-	return printer.end(columns)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/query"
 )
 
 // format starts printing a result. A bufio.Writer keeps its first error, so
@@ -43,7 +44,7 @@ type tableWriter struct {
 func startTable(out *bufio.Writer, columns []change.Column) resultWriter {
 	t := newTable(out, namesOf(columns)...)
 	for i, c := range columns {
-		t.right[i] = isNumber(c.Type)
+		t.right[i] = query.IsNumber(c.Type)
 	}
 	return &tableWriter{table: t}
 }
@@ -70,50 +71,17 @@ func (w *tableWriter) end() error {
 	return err
 }
 
-// csvWriter writes NULL as nothing and the empty string as "", a difference
-// that encoding/csv cannot make.
-type csvWriter struct {
-	out        *bufio.Writer
-	line, text []byte
-}
+type csvWriter struct{ query.CSV }
 
 func startCSV(out *bufio.Writer, columns []change.Column) resultWriter {
-	heading := make(change.Rows, len(columns))
-	for i, c := range columns {
-		heading[i].AddString(c.Name)
-	}
-	w := &csvWriter{out: out}
-	_ = w.write(heading)
+	w := &csvWriter{query.CSV{Out: out}}
+	_ = w.Heading(columns)
 	return w
 }
 
-func (w *csvWriter) write(rows change.Rows) (err error) {
-	for row := range rows.Len() {
-		w.line = w.line[:0]
-		for c := range rows {
-			if c > 0 {
-				w.line = append(w.line, ',')
-			}
-			if rows[c].States[row] != change.Null {
-				w.text = rows[c].AppendText(w.text[:0], row)
-				w.line = appendCSVField(w.line, w.text)
-			}
-		}
-		w.line = append(w.line, '\n')
-		_, err = w.out.Write(w.line)
-	}
-	return err
-}
+func (w *csvWriter) write(rows change.Rows) error { return w.Write(rows, rows.Len()) }
 
 func (*csvWriter) end() error { return nil }
-
-func appendCSVField(line, text []byte) []byte {
-	if len(text) > 0 && !bytes.ContainsAny(text, ",\"\r\n") {
-		return append(line, text...)
-	}
-	line = append(append(line, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...)
-	return append(line, '"')
-}
 
 // jsonWriter writes an array with an object on each line.
 type jsonWriter struct {
@@ -165,9 +133,6 @@ func (w *jsonWriter) write(rows change.Rows) (err error) {
 	return err
 }
 
-// isNumber includes PostgreSQL's unbounded numeric, as of a sum, which is text to us.
-func isNumber(t change.Type) bool { return t.Kind.IsNumber() || t.Native == "numeric" }
-
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$`)
 
 // addValue writes numbers with all their digits. What JSON has no form for,
@@ -177,7 +142,7 @@ func (w *jsonWriter) addValue(v *change.Vector, row int) {
 	switch kind := v.Type.Kind; {
 	case v.States[row] == change.Null:
 		w.line.WriteString("null")
-	case kind == change.Bool, isNumber(v.Type) && jsonNumber.Match(w.text):
+	case kind == change.Bool, query.IsNumber(v.Type) && jsonNumber.Match(w.text):
 		w.line.Write(w.text)
 	case kind == change.JSON && json.Compact(&w.line, w.text) == nil:
 	default:

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,14 +15,13 @@ import (
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/unittest"
+	"github.com/millrace/millrace/internal/workbench"
 )
 
 // testReport is printed by --json: keys may be added, never changed.
 type testReport struct {
 	outcome
-	Passed int64             `json:"passed"`
-	Failed int64             `json:"failed"`
-	Cases  []unittest.Result `json:"cases"`
+	workbench.TestReport
 }
 
 func (a *app) testCommand() *cobra.Command {
@@ -58,64 +56,29 @@ func (a *app) testCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) tester(runner *orchestrate.Runner) unittest.Tester {
-	return unittest.Tester{Runner: *runner, Open: a.catalog.OpenWarehouse}
-}
-
 func (a *app) runTests(ctx context.Context, paths []string, pattern string) (report testReport, _ error) {
 	chosen, err := regexp.Compile(pattern)
 	if err != nil {
 		return report, fault.Usagef("--run: %w", err)
 	}
 	a.assumeSecrets(true)
-	env, err := a.jobEnvironment()
+	bench, err := a.bench(new(jobFlags))
 	if err != nil {
 		return report, err
 	}
-	files, err := a.filesIn(env, paths, unittest.Extension)
+	files, err := a.filesIn(bench.Env, paths, unittest.Extension)
 	if err != nil {
 		return report, err
 	}
-	tester := a.tester(a.newRunner(env, nil))
-	var cases []*unittest.Case
-	var mistakes []error
-	for _, file := range files {
-		found, err := readTests(tester, file)
-		cases, mistakes = append(cases, found...), append(mistakes, err)
-	}
-	if err := errors.Join(mistakes...); err != nil {
-		return report, err
-	}
-	if cases = slices.DeleteFunc(cases, func(c *unittest.Case) bool { return !chosen.MatchString(c.Name) }); len(cases) == 0 {
-		return report, fault.Usagef("no case's name matches --run %q", pattern)
-	}
-	for _, c := range cases {
-		result, err := tester.Run(ctx, c)
-		if err != nil {
-			return report, err
-		}
-		if report.Cases = append(report.Cases, result); result.Status == orchestrate.Failed {
-			report.Failed++
-		} else {
-			report.Passed++
-		}
+	report.TestReport, err = bench.Test(ctx, files, chosen, func(result unittest.Result) {
 		if !a.json {
 			a.showCase(result)
 		}
+	})
+	if err == nil && len(report.Cases) == 0 {
+		err = fault.Usagef("no case's name matches --run %q", pattern)
 	}
-	return report, nil
-}
-
-// readTests reads a test file, and checks its cases as far as can be without running them.
-func readTests(tester unittest.Tester, file string) ([]*unittest.Case, error) {
-	if !strings.HasSuffix(file, unittest.Extension) {
-		return nil, fault.Usagef("%s is no test: name a *%s file, or a folder", file, unittest.Extension)
-	}
-	cases, err := unittest.Read(tester.Runner.Files, file)
-	for _, c := range cases {
-		err = cmp.Or(err, tester.Check(c))
-	}
-	return cases, err
+	return report, err
 }
 
 func (a *app) showCase(result unittest.Result) {

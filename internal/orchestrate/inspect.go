@@ -1,7 +1,6 @@
 package orchestrate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,19 +140,44 @@ type Sampled struct {
 	Count int64
 }
 
-// Sample reads a component's rows. A writer's are those that it would store.
-func (run *Run) Sample(ctx context.Context, sample Sample) (sampled Sampled, err error) {
-	c, err := run.root.Find(sample.Component)
+// look lends work the plan of one component.
+func (run *Run) look(ctx context.Context, component string, work func(*transformation, *transform.Plan, *job.Component) error) error {
+	c, err := run.root.Find(component)
 	if err != nil {
-		return sampled, fault.Usagef("%w", err)
+		return fault.Usagef("%w", err)
 	}
 	if _, mistakes := run.root.sound(c); len(mistakes) > 0 {
-		return sampled, mistakes
+		return mistakes
 	}
-	err = run.inspect(ctx, func(t *transformation) error {
+	return run.inspect(ctx, func(t *transformation) error {
 		plan, err := t.resolve(ctx, c)
-		if plan == nil || plan.Columns(c) == nil {
-			return cmp.Or(err, fault.Usagef("%q gives no rows: sample one of its sources", c.Name))
+		if plan == nil || err != nil && plan.Columns(c) == nil {
+			return err
+		}
+		return work(t, plan, c)
+	})
+}
+
+// Explain gives a component's columns, with the statements of a writer or the query of any other.
+func (run *Run) Explain(ctx context.Context, component string) (columns []transform.Column, sql string, err error) {
+	err = run.look(ctx, component, func(_ *transformation, plan *transform.Plan, c *job.Component) error {
+		columns = plan.Columns(c)
+		if slices.ContainsFunc(run.shelf.specs, func(s job.Spec) bool { return s.Writes && s.Is(c.Type) }) {
+			sql = plan.SQL()
+		}
+		if sql == "" && columns != nil {
+			sql = plan.Language.Inline(plan.Query(c))
+		}
+		return nil
+	})
+	return columns, sql, err
+}
+
+// Sample reads a component's rows. A writer's are those that it would store.
+func (run *Run) Sample(ctx context.Context, sample Sample) (sampled Sampled, err error) {
+	err = run.look(ctx, sample.Component, func(t *transformation, plan *transform.Plan, c *job.Component) error {
+		if plan.Columns(c) == nil {
+			return fault.Usagef("%q gives no rows: sample one of its sources", c.Name)
 		}
 		if err := t.stage(ctx, plan); err != nil {
 			return err

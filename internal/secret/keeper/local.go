@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"syscall"
 	"time"
@@ -27,6 +28,11 @@ type Local struct {
 	// Flags are those that millrace secret needs to reach this store.
 	Flags string
 }
+
+var secretName = regexp.MustCompile(`^[\pL\pN_./-]+( [\pL\pN_./-]+)*$`)
+
+// IsName reports whether a secret may be given a name. It admits spaces, which the names in Matillion's password fields may have.
+func IsName(name string) bool { return secretName.MatchString(name) }
 
 // Path is the store's file.
 func (l Local) Path() string { return filepath.Join(l.Dir, url.PathEscape(l.Environment)+".json") }

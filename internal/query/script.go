@@ -1,0 +1,117 @@
+// Package query runs people's own SQL in a warehouse, and gives its rows the forms that both faces show.
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/sqltext"
+	"github.com/millrace/millrace/internal/warehouse"
+)
+
+// Script is statements for one session.
+type Script []string
+
+// Emit is given a result in parts, each valid only during the call.
+type Emit = func([]change.Column, change.Rows) error
+
+// ErrEnough is how an Emit says that it wants no more rows.
+var ErrEnough = errors.New("enough rows")
+
+// Parse splits a script, and refuses one that could have no effect.
+func Parse(text string) (Script, error) {
+	statements, open := sqltext.Split(text), false
+	for _, statement := range statements {
+		effect := sqltext.EffectOf(statement)
+		open = effect == sqltext.Begin || open && effect != sqltext.Commit && effect != sqltext.Rollback
+	}
+	switch {
+	case len(statements) == 0:
+		return nil, fault.Usagef("the query is empty; give one in quotes")
+	case open:
+		return nil, fault.Usagef("the script leaves a transaction open, so its changes would be lost; end it with COMMIT or ROLLBACK")
+	}
+	return statements, nil
+}
+
+var (
+	// withoutResult are the first words of statements that give no rows.
+	withoutResult = []string{"ALTER", "BEGIN", "COMMIT", "CREATE", "DROP", "ROLLBACK", "SET"}
+	reading       = []string{"SELECT", "WITH", "FROM", "VALUES", "TABLE"}
+	writing       = []string{"INSERT", "UPDATE", "DELETE", "MERGE"}
+)
+
+// shown returns the statement whose rows are the script's result, or -1.
+func (s Script) shown() int {
+	for i, statement := range slices.Backward(s) {
+		if !slices.ContainsFunc(withoutResult, sqltext.Code(statement)[0].Is) {
+			return i
+		}
+	}
+	return -1
+}
+
+// HasResult reports whether any statement gives rows.
+func (s Script) HasResult() bool { return s.shown() >= 0 }
+
+// mayStop reports whether breaking a statement off would undo nothing.
+func (s Script) mayStop(i int) bool {
+	code := sqltext.Code(s[i])
+	for _, token := range code {
+		if slices.ContainsFunc(writing, token.Is) {
+			return false
+		}
+	}
+	return i == len(s)-1 && slices.ContainsFunc(reading, code[0].Is)
+}
+
+// Run runs all statements, and gives the last result to emit.
+func (s Script) Run(ctx context.Context, w warehouse.Warehouse, emit Emit) (columns []change.Column, _ error) {
+	conn, err := w.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = conn.Close() }() // it only rolls back
+	shown := s.shown()
+	for i, statement := range s {
+		if i == shown {
+			columns, err = result(ctx, conn, statement, s.mayStop(i), emit)
+		} else {
+			_, err = conn.Exec(ctx, statement)
+		}
+		if err != nil && len(s) > 1 {
+			return nil, fmt.Errorf("statement %d: %w", i+1, err)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return columns, nil
+}
+
+func result(ctx context.Context, conn warehouse.Conn, statement string, mayStop bool, emit Emit) ([]change.Column, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var enough []change.Column
+	columns, err := conn.Query(ctx, statement, func(columns []change.Column, rows change.Rows) error {
+		if enough != nil {
+			return nil
+		}
+		err := emit(columns, rows)
+		if !errors.Is(err, ErrEnough) {
+			return err
+		}
+		if enough = columns; mayStop {
+			stop() // or a driver would read the rest before it returns
+			return err
+		}
+		return nil
+	})
+	if enough != nil && mayStop {
+		return enough, nil
+	}
+	return columns, err
+}
