@@ -12,6 +12,8 @@ type Spec struct {
 	Aliases []string
 	Kind    Kind
 	Title   string
+	// Group is its heading in a palette.
+	Group string
 	// Help is Markdown for the reference page.
 	Help string
 	// Inputs is how many sources a transformation's component takes.

@@ -32,6 +32,9 @@ tables:
   public.*: {}
 `
 
+// Implied is the millrace.yaml that says what holds in a folder without one.
+const Implied = "sqlDialect: " + snowflakeDialect + "\n"
+
 // StarterSync is the sync file that Init writes.
 const StarterSync = "source.sync.yaml"
 

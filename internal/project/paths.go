@@ -35,7 +35,7 @@ func SaveState(path string, data []byte) error {
 // out of the project, into its state or into Git's. The file need not exist.
 func (p *Project) CheckPath(name string) error {
 	refusal := fault.Usagef("%q is not a path among the project's files", name)
-	if !isOpen(name) {
+	if !IsOpen(name) {
 		return refusal
 	}
 	root, err := filepath.EvalSymlinks(p.Definitions)
@@ -45,7 +45,7 @@ func (p *Project) CheckPath(name string) error {
 	for path := filepath.Join(root, name); ; path = filepath.Dir(path) {
 		resolved, err := filepath.EvalSymlinks(path)
 		if err == nil {
-			if within, err := filepath.Rel(root, resolved); err == nil && isOpen(within) {
+			if within, err := filepath.Rel(root, resolved); err == nil && IsOpen(within) {
 				return nil
 			}
 			return refusal
@@ -56,7 +56,8 @@ func (p *Project) CheckPath(name string) error {
 	}
 }
 
-func isOpen(name string) bool {
+// IsOpen is CheckPath for the text alone.
+func IsOpen(name string) bool {
 	return filepath.IsLocal(name) && !strings.ContainsRune(name, 0) && !slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(part string) bool {
 		return strings.EqualFold(part, StateFolder) || strings.EqualFold(part, ".git")
 	})

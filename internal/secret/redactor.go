@@ -41,7 +41,7 @@ func (r *Redactor) Add(text string) {
 	inJSON, _ := json.Marshal(text) // a string cannot fail
 	for _, form := range []string{
 		strings.TrimSpace(text), url.QueryEscape(text), url.User(text).String(), string(inJSON[1 : len(inJSON)-1]),
-		text, percentEncode(text), quoted[1 : len(quoted)-1], strings.ReplaceAll(text, "'", "''"), strings.ReplaceAll(text, `"`, `""`),
+		text, PercentEncode(text), quoted[1 : len(quoted)-1], strings.ReplaceAll(text, "'", "''"), strings.ReplaceAll(text, `"`, `""`),
 		slashed, strings.ReplaceAll(slashed, "'", "''"), strings.ReplaceAll(slashed, "'", `\'`), strings.ReplaceAll(text, "'", `'\''`),
 	} {
 		if !slices.Contains(r.known, form) {
@@ -116,6 +116,22 @@ func (r *Redactor) Redact(text string) string {
 		return m[1] + Mask + "@"
 	})
 	return optionInText.ReplaceAllString(text, "${1}"+Mask)
+}
+
+// sensitive matches the words that passwords are kept under.
+const sensitive = `(?i)pass(?:word|wd|phrase)|pwd|secret|token|credential|authorization|webhook|(?:api|access|account|private|master)[-_ ]?key`
+
+var (
+	sensitiveName    = regexp.MustCompile(sensitive)
+	sensitiveLiteral = regexp.MustCompile(`((?:` + sensitive + `|identified\s+by)\w*["']?\s*(?:[=:]>?\s*)?\(?)(?:'(?:[^']|'')*'|"[^"\s]+")`)
+)
+
+// IsSensitive reports whether a key or a variable is named as if it held a password.
+func IsSensitive(name string) bool { return sensitiveName.MatchString(name) }
+
+// MaskLiterals masks what code spells out after such a name, as in PASSWORD 'x'.
+func MaskLiterals(code string) string {
+	return sensitiveLiteral.ReplaceAllString(code, "${1}'"+Mask+"'")
 }
 
 // isPlaceholder spares the URLs that messages give as examples.

@@ -46,6 +46,25 @@ func (Value) MarshalText() ([]byte, error) { return []byte(Mask), nil }
 
 var reference = regexp.MustCompile(`\$\{\s*secret\.([\w.-]+)\s*\}`)
 
+// NameIn gives the name in a text that is one ${secret.NAME} and no more, or else "".
+func NameIn(text string) string {
+	if match := reference.FindStringSubmatch(text); match != nil && match[0] == text {
+		return match[1]
+	}
+	return ""
+}
+
+// EscapeURL percent-encodes a part of a URL, but for each ${secret.NAME} in it.
+func EscapeURL(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, at := range reference.FindAllStringIndex(text, -1) {
+		out.WriteString(PercentEncode(text[done:at[0]]) + text[at[0]:at[1]])
+		done = at[1]
+	}
+	return out.String() + PercentEncode(text[done:])
+}
+
 // Expand replaces each ${secret.NAME} in a text.
 func (s *Store) Expand(text string) (string, error) { return s.expand(text, len(text)) }
 
@@ -83,7 +102,7 @@ func (s *Store) expand(text string, encodeFrom int) (string, error) {
 		}
 		replacement := value.Reveal()
 		if at[0] > encodeFrom {
-			replacement = percentEncode(replacement)
+			replacement = PercentEncode(replacement)
 		}
 		out.WriteString(text[done:at[0]] + replacement)
 		done = at[1]
@@ -91,5 +110,5 @@ func (s *Store) expand(text string, encodeFrom int) (string, error) {
 	return out.String() + text[done:], nil
 }
 
-// percentEncode makes text safe in any part of a URL.
-func percentEncode(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+// PercentEncode makes text safe in any part of a URL.
+func PercentEncode(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }

@@ -20,14 +20,21 @@ import (
 // All lists the components, in the order of the reference page.
 func All() []orchestrate.Component {
 	return slices.Concat(
-		cdc.StandIn(flow.All()),
-		statements.All(),
-		tables.All(),
-		loading.All(),
-		queries.All(),
-		cdc.All(),
-		variables.All(),
-		scripts.All(),
-		messages.All(),
+		group("Flow", cdc.StandIn(flow.All())),
+		group("SQL", statements.All()),
+		group("Tables", tables.All()),
+		group("Files", loading.All()),
+		group("Queries", queries.All()),
+		group("Change files", cdc.All()),
+		group("Variables", variables.All()),
+		group("Scripts", scripts.All()),
+		group("Messages", messages.All()),
 	)
+}
+
+func group(title string, components []orchestrate.Component) []orchestrate.Component {
+	for i := range components {
+		components[i].Group = title
+	}
+	return components
 }

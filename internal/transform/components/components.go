@@ -2,24 +2,30 @@
 package components
 
 import (
+	"slices"
+
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/transform"
 )
 
 // All lists the components, in the order of the reference page.
 func All() transform.Catalog {
-	all := transform.Catalog{
-		tableInput, multiTableInput, freeSQL, fixedFlow, generateSequence,
-		calculator, filter, rename, convertType, distinct, aggregate, replicate, mapValues, splitField, rowHash,
-		rank, leadLag, windowCalculation, firstLast, pivot, unpivot, transposeRows, transposeColumns,
-		flattenVariant, extractNestedData, constructVariant, assertView,
-		join, unite, except, intersect, detectChanges,
-		rewriteTable, tableOutput, tableUpdate, tableDeleteRows, createView, type2Dimension, script,
+	return slices.Concat(
+		group("Read", tableInput, multiTableInput, freeSQL, fixedFlow, generateSequence),
+		group("Transform", calculator, filter, rename, convertType, distinct, aggregate, replicate, mapValues, splitField, rowHash),
+		group("Windows and pivots", rank, leadLag, windowCalculation, firstLast, pivot, unpivot, transposeRows, transposeColumns),
+		group("JSON", flattenVariant, extractNestedData, constructVariant),
+		group("Test", assertView),
+		group("Join", join, unite, except, intersect, detectChanges),
+		group("Write", rewriteTable, tableOutput, tableUpdate, tableDeleteRows, createView, type2Dimension, script),
+	)
+}
+
+func group(title string, components ...transform.Component) transform.Catalog {
+	for i := range components {
+		components[i].Kind, components[i].Group = job.Transformation, title
 	}
-	for i := range all {
-		all[i].Kind = job.Transformation
-	}
-	return all
+	return components
 }
 
 // placeFields are the parameters that say where a table is, followed by more.
