@@ -15,8 +15,10 @@ import (
 	"github.com/millrace/millrace/internal/account"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/fleet"
+	"github.com/millrace/millrace/internal/gitrepo"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/workspace"
 )
 
 // statuses are tried in order, after an error's own status and before its class in package fault.
@@ -32,6 +34,11 @@ var statuses = []struct {
 	{account.ErrLastAdmin, http.StatusConflict},
 	{history.ErrEnded, http.StatusConflict},
 	{fs.ErrExist, http.StatusConflict},
+	{gitrepo.ErrState, http.StatusConflict},
+	{workspace.ErrMissing, http.StatusNotFound},
+	{workspace.ErrChanged, http.StatusPreconditionFailed},
+	{workspace.ErrNoVersion, http.StatusPreconditionRequired},
+	{workspace.ErrTooLarge, http.StatusRequestEntityTooLarge},
 	{fleet.ErrRevoked, http.StatusGone},
 	{launch.ErrAgentAway, http.StatusServiceUnavailable},
 	{launch.ErrStopping, http.StatusServiceUnavailable},

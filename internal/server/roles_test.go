@@ -48,7 +48,16 @@ var whoMayCall = map[string]string{
 		GET /api/v1/sync-overview
 		GET /api/v1/alerts
 		GET /metrics
-		GET /api/v1/agents`,
+		GET /api/v1/agents
+		GET /api/v1/components
+		GET /api/v1/file-events
+		GET /api/v1/files
+		GET /api/v1/jobs/{path}
+		GET /api/v1/lineage
+		POST /api/v1/validate
+		GET /api/v1/warehouse/columns
+		GET /api/v1/warehouse/schemas
+		GET /api/v1/warehouse/tables`,
 	"runner editor admin": `
 		POST /api/v1/runs
 		POST /api/v1/runs/{id}/cancel
@@ -60,10 +69,56 @@ var whoMayCall = map[string]string{
 		POST /api/v1/syncs/{sync}/verify
 		POST /api/v1/syncs/{sync}/resync
 		POST /api/v1/connections/test
-		POST /api/v1/connections/tables`,
+		POST /api/v1/connections/tables
+		GET /api/v1/syncs/{sync}/rejects`,
 	"editor admin": `
 		POST /api/v1/alerts/test
-		POST /api/v1/mail/test`,
+		POST /api/v1/mail/test
+		DELETE /api/v1/connections/{name}
+		PUT /api/v1/connections/{name}
+		POST /api/v1/connections/{name}/test
+		DELETE /api/v1/environments/{environment}/variables/{name}
+		PUT /api/v1/environments/{environment}/variables/{name}
+		DELETE /api/v1/files/{path}
+		GET /api/v1/files/{path}
+		PUT /api/v1/files/{path}
+		POST /api/v1/files/{path}/move
+		PUT /api/v1/folders/{path}
+		GET /api/v1/git/branches
+		POST /api/v1/git/branches
+		POST /api/v1/git/commit
+		GET /api/v1/git/diff
+		POST /api/v1/git/discard
+		POST /api/v1/git/fetch
+		POST /api/v1/git/init
+		GET /api/v1/git/log
+		POST /api/v1/git/pull
+		POST /api/v1/git/push
+		GET /api/v1/git/remotes
+		DELETE /api/v1/git/remotes/{name}
+		PUT /api/v1/git/remotes/{name}
+		GET /api/v1/git/status
+		POST /api/v1/git/switch
+		POST /api/v1/jobs
+		PATCH /api/v1/jobs/{path}
+		POST /api/v1/jobs/{path}/compile
+		POST /api/v1/jobs/{path}/describe
+		POST /api/v1/jobs/{path}/draft
+		POST /api/v1/jobs/{path}/sample
+		DELETE /api/v1/mail
+		PUT /api/v1/mail
+		DELETE /api/v1/schedules/{name}
+		PUT /api/v1/schedules/{name}
+		GET /api/v1/secrets
+		DELETE /api/v1/secrets/{name}
+		PUT /api/v1/secrets/{name}
+		GET /api/v1/settings
+		POST /api/v1/sql
+		POST /api/v1/sql/csv
+		GET /api/v1/syncs/{sync}
+		PUT /api/v1/syncs/{sync}
+		POST /api/v1/syncs/{sync}/check
+		POST /api/v1/tests`,
 	"admin": `
 		GET /api/v1/users
 		POST /api/v1/users

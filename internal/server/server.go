@@ -24,6 +24,7 @@ import (
 	"github.com/millrace/millrace/internal/account"
 	"github.com/millrace/millrace/internal/fleet"
 	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/workspace"
 )
 
 // Config is what a Server needs from outside. Adding routes must use none of
@@ -67,6 +68,7 @@ func (s *Server) addRoutes() {
 	s.addSources()
 	s.addAgents()
 	s.addMonitoring()
+	s.addDesign()
 	s.addMatillion()
 	s.addDPC()
 }
@@ -91,6 +93,9 @@ type Server struct {
 	origins     *http.CrossOriginProtection
 	strangers   strangers
 	streams     streamCounts
+	// files gives the working tree, and transferring is held while Git talks to a remote.
+	files        func() *workspace.Workspace
+	transferring sync.Mutex
 	// stopping ends when the server begins to stop.
 	stopping context.Context
 	stop     context.CancelFunc

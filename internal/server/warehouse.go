@@ -1,0 +1,221 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/dialect"
+	"github.com/millrace/millrace/internal/endpoint"
+	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/job"
+	"github.com/millrace/millrace/internal/query"
+	"github.com/millrace/millrace/internal/secret"
+	"github.com/millrace/millrace/internal/warehouse"
+)
+
+func (s *Server) addWarehouse() {
+	const tag = "Warehouse"
+	Register(s, Route{Method: http.MethodGet, Path: V1 + "/warehouse/schemas", Access: Viewer, ID: "list-schemas", Tag: tag, Summary: "List the warehouse's schemas"}, s.listSchemas)
+	Register(s, Route{Method: http.MethodGet, Path: V1 + "/warehouse/tables", Access: Viewer, ID: "list-tables", Tag: tag, Summary: "List a schema's tables and views"}, s.listTables)
+	Register(s, Route{Method: http.MethodGet, Path: V1 + "/warehouse/columns", Access: Viewer, ID: "list-columns", Tag: tag, Summary: "List a table's columns"}, s.listColumns)
+	Register(s, Route{Method: http.MethodPost, Path: V1 + "/sql", Access: Editor, ID: "run-sql", Tag: tag, Summary: "Run SQL, and give the first rows of its last result"}, s.runSQL)
+	Register(s, Route{Method: http.MethodPost, Path: V1 + "/sql/csv", Access: Editor, ID: "export-sql", Tag: tag, Summary: "Run SQL, and download its last result for a spreadsheet"}, s.exportSQL)
+	success := s.api.OpenAPI().Paths[V1+"/sql/csv"].Post.Responses["200"]
+	success.Content = map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}
+	success.Headers = map[string]*huma.Param{truncatedHeader: {Description: "Whether there are more rows", Schema: &huma.Schema{Type: huma.TypeBoolean}}}
+}
+
+// inSession lends work a connection. It does nothing if the warehouse does not exist yet, and creates none.
+func (s *Server) inSession(ctx context.Context, at endpoint.Endpoint, work func(query.Browser) error) error {
+	w, err := s.Service.Catalog.OpenWarehouse(ctx, at, warehouse.Options{})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fromSite(err)
+	}
+	defer w.Close() // nothing is written
+	conn, err := w.Connect(ctx)
+	if err == nil {
+		err = errors.Join(work(query.Browser{Conn: conn, Dialect: w.Dialect()}), conn.Close())
+	}
+	if err != nil {
+		return fromSite(err)
+	}
+	return nil
+}
+
+// InDatabase is the part of an input that says where to look, as a component would.
+type InDatabase struct {
+	InEnvironment
+	Database string `query:"database" doc:"The warehouse's own by default"`
+}
+
+func (s *Server) browse(ctx context.Context, in InDatabase, schema, table string, work func(query.Browser, change.Name) error) error {
+	env, err := s.workingEnvironment(ctx, Drafts{Environment: in.Environment}, needSecrets)
+	if err != nil {
+		return err
+	}
+	at, err := env.Warehouse()
+	if err != nil {
+		return err
+	}
+	unset := strings.NewReplacer(job.EnvironmentDefault, "").Replace
+	return s.inSession(ctx, at, func(b query.Browser) error {
+		place, err := b.Dialect.Locate(dialect.Home{Databases: []string{env.Jobs.Database}, Schema: env.Jobs.Schema}, unset(in.Database), unset(schema), table)
+		if err != nil {
+			return fault.Usagef("%w", err)
+		}
+		return work(b, place)
+	})
+}
+
+type schemaList struct {
+	Schemas []string `json:"schemas"`
+	Default string   `json:"default,omitempty" doc:"The environment's; absent until the warehouse exists"`
+}
+
+func (s *Server) listSchemas(ctx context.Context, in *InDatabase) (*Reply[schemaList], error) {
+	var list schemaList
+	err := s.browse(ctx, *in, "", "", func(b query.Browser, place change.Name) (err error) {
+		list.Default = place.Schema
+		list.Schemas, err = b.Schemas(ctx, place)
+		return err
+	})
+	list.Schemas = orEmpty(list.Schemas)
+	return reply(list, err)
+}
+
+type warehouseTableList struct {
+	Tables []query.WarehouseTable `json:"tables"`
+}
+
+func (s *Server) listTables(ctx context.Context, in *struct {
+	InDatabase
+	Schema string `query:"schema" doc:"The environment's by default"`
+}) (*Reply[warehouseTableList], error) {
+	var tables []query.WarehouseTable
+	err := s.browse(ctx, in.InDatabase, in.Schema, "", func(b query.Browser, place change.Name) (err error) {
+		tables, err = b.Tables(ctx, place)
+		return err
+	})
+	return reply(warehouseTableList{orEmpty(tables)}, err)
+}
+
+type columnList struct {
+	Columns []query.ResultColumn `json:"columns"`
+}
+
+func (s *Server) listColumns(ctx context.Context, in *struct {
+	InDatabase
+	Schema string `query:"schema" doc:"The environment's by default"`
+	Table  string `query:"table" required:"true"`
+}) (*Reply[columnList], error) {
+	var columns []query.ResultColumn
+	err := s.browse(ctx, in.InDatabase, in.Schema, in.Table, func(b query.Browser, table change.Name) (err error) {
+		columns, err = b.Columns(ctx, table)
+		return err
+	})
+	if err == nil && columns == nil {
+		err = Errorf(http.StatusNotFound, "the warehouse has no table %q there", in.Table)
+	}
+	return reply(columnList{columns}, err)
+}
+
+// FreeSQL is the part of a body that has a script.
+type FreeSQL struct {
+	SQL         string `json:"sql" doc:"In the warehouse's own dialect. Several statements run in one session"`
+	Environment string `json:"environment,omitempty" doc:"The project's first by default"`
+}
+
+// withScript audits a script, and lends work the warehouse. Hanging up ends the context, and so the statement.
+func (s *Server) withScript(ctx context.Context, in FreeSQL, work func(query.Script, warehouse.Warehouse) error) error {
+	env, err := s.workingEnvironment(ctx, Drafts{Environment: in.Environment}, needSecrets)
+	if err != nil {
+		return err
+	}
+	Note(ctx, "in %s: %.4000s", env.Name, s.Redact(secret.MaskLiterals(in.SQL)))
+	script, err := query.Parse(in.SQL)
+	if err != nil {
+		return err
+	}
+	at, err := env.Warehouse()
+	if err != nil {
+		return err
+	}
+	w, err := s.Service.Catalog.OpenWarehouse(ctx, at, warehouse.Options{Create: true})
+	if err != nil {
+		return fromSite(err)
+	}
+	if err := fromWarehouse(errors.Join(work(script, w), w.Close())); err != nil { // which may quote the script, and goes into the audit log
+		return Errorf(statusOf(err), "%s", secret.MaskLiterals(err.Error()))
+	}
+	return nil
+}
+
+type sqlOrder struct {
+	FreeSQL
+	Limit int `json:"limit,omitempty" minimum:"1" maximum:"100000" doc:"1000 by default"`
+}
+
+type sqlResult struct {
+	query.Grid
+	Seconds float64 `json:"seconds"`
+}
+
+func (s *Server) runSQL(ctx context.Context, in *struct{ Body sqlOrder }) (*Reply[sqlResult], error) {
+	grid, started := query.NewGrid(cmp.Or(in.Body.Limit, 1000)), time.Now()
+	err := s.withScript(ctx, in.Body.FreeSQL, func(script query.Script, w warehouse.Warehouse) error {
+		columns, err := script.Run(ctx, w, grid.Add)
+		grid.Describe(columns)
+		return err
+	})
+	return reply(sqlResult{*grid, time.Since(started).Seconds()}, err)
+}
+
+type exportOrder struct {
+	FreeSQL
+	Limit int `json:"limit,omitempty" minimum:"1" maximum:"1048575" doc:"By default as many rows as a spreadsheet holds"`
+}
+
+const (
+	spreadsheetRows = 1<<20 - 1
+	truncatedHeader = "Millrace-Truncated"
+)
+
+// exportSQL holds the result back in a file, so that a failure halfway is an error and not a short download.
+func (s *Server) exportSQL(ctx context.Context, in *struct{ Body exportOrder }) (*huma.StreamResponse, error) {
+	spool, err := os.CreateTemp("", "millrace-sql-")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(spool.Name()) // it lasts while it is open
+	var truncated bool
+	err = s.withScript(ctx, in.Body.FreeSQL, func(script query.Script, w warehouse.Warehouse) (err error) {
+		truncated, err = script.Export(ctx, w, cmp.Or(in.Body.Limit, spreadsheetRows), spool)
+		return err
+	})
+	size, unknown := spool.Seek(0, io.SeekCurrent)
+	if err != nil || unknown != nil {
+		return nil, errors.Join(err, unknown, spool.Close())
+	}
+	return &huma.StreamResponse{Body: func(out huma.Context) {
+		defer spool.Close()
+		out.SetHeader("Content-Type", "text/csv; charset=utf-8")
+		out.SetHeader("Content-Disposition", `attachment; filename="result.csv"`)
+		out.SetHeader("Content-Length", fmt.Sprint(size))
+		out.SetHeader(truncatedHeader, strconv.FormatBool(truncated))
+		_, _ = io.Copy(out.BodyWriter(), io.NewSectionReader(spool, 0, size)) // the client may have gone
+	}}, nil
+}
