@@ -83,17 +83,34 @@ func (s *served) ask(ctx context.Context, path, body string, reply any) error {
 	return json.Unmarshal(text, reply)
 }
 
-// usage gives the server's resident bytes and its processor time so far, as Linux tells them.
-func (s *served) usage() (memory int64, cpu time.Duration, _ error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.process.Process.Pid))
+// fields gives those of one of Linux's files about the server. They count from 1, as in its manual.
+func (s *served) fields(file string) (func(number int) int64, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", s.process.Process.Pid, file))
+	fields := strings.Fields(programName.ReplaceAllString(string(text), "name"))
+	return func(number int) int64 {
+		n, _ := strconv.ParseInt(fields[number-1], 10, 64) // they are numbers
+		return n
+	}, err
+}
+
+var programName = regexp.MustCompile(`\(.*\)`)
+
+func (s *served) cpu() (time.Duration, error) {
+	const userTime, systemTime, tick = 14, 15, 10 * time.Millisecond
+	field, err := s.fields("stat")
+	if err != nil {
+		return 0, err
+	}
+	return time.Duration(field(userTime)+field(systemTime)) * tick, nil
+}
+
+// memory gives the resident megabytes, and how many of them are not pages of the program's file.
+func (s *served) memory() (resident, own int64, _ error) {
+	const residentPages, filePages = 2, 3
+	field, err := s.fields("statm")
 	if err != nil {
 		return 0, 0, err
 	}
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')'):])) // from the second on
-	field := func(number int) int64 {
-		n, _ := strconv.ParseInt(fields[number-2], 10, 64) // they are numbers
-		return n
-	}
-	const userTime, systemTime, residentPages, tick = 14, 15, 24, 10 * time.Millisecond
-	return field(residentPages) * int64(os.Getpagesize()), time.Duration(field(userTime)+field(systemTime)) * tick, nil
+	page := int64(os.Getpagesize())
+	return field(residentPages) * page / 1e6, (field(residentPages) - field(filePages)) * page / 1e6, nil
 }

@@ -80,14 +80,15 @@ func (t *serverTrial) schedule(at time.Time) error {
 func (t *serverTrial) idle(context.Context) error {
 	const settling, watching = 5 * time.Second, 30 * time.Second
 	time.Sleep(settling)
-	_, before, err := t.usage()
+	before, err := t.cpu()
 	if err != nil {
 		return err
 	}
 	time.Sleep(watching)
-	memory, after, err := t.usage()
-	t.row("Idle, holding DuckDB", "%d MB; %.1f%% of a core", memory/1e6, 100*(after-before).Seconds()/watching.Seconds())
-	return err
+	after, err := t.cpu()
+	resident, own, failure := t.memory()
+	t.row("Idle, holding DuckDB", "%d MB of its own, %d MB resident; %.1f%% of a core", own, resident, 100*(after-before).Seconds()/watching.Seconds())
+	return errors.Join(err, failure)
 }
 
 func (t *serverTrial) launchWhenIdle(ctx context.Context) error {
@@ -186,7 +187,7 @@ func (t *serverTrial) pages(ctx context.Context) error {
 	var which string
 	for _, page := range []string{
 		"runs", "runs?before=5000", "runs?job=job7", "runs?schedule=s7", "runs?status=failed", "runs?environment=other", "runs?kind=sync",
-		"runs?until=2020-01-01T00:00:00Z", "runs/1", "runs/1?after=45000", "runs/20000", "steps/slowest", "schedules",
+		"runs?until=2020-01-01T00:00:00Z", "runs/1", "runs/1?after=45000", "runs/20000", "steps/slowest",
 	} {
 		var times []time.Duration
 		for range 5 {
@@ -196,7 +197,7 @@ func (t *serverTrial) pages(ctx context.Context) error {
 			}
 			times = append(times, time.Since(began))
 		}
-		if fmt.Fprintln(os.Stderr, page, milliseconds(middle(times))); middle(times) > slowest {
+		if middle(times) > slowest {
 			slowest, which = middle(times), page
 		}
 	}

@@ -31,10 +31,7 @@ func shrinkNative() {
 		case len(fields) > 1 && (fields[0] == "Anonymous:" || fields[0] == "Swap:"):
 			isOurs = isOurs && fields[1] == "0"
 		case len(fields) > 0 && fields[0] == "VmFlags:" && isOurs: // the last line of each
-			// With huge pages, each function that is called would bring back 2 MB.
-			for _, advice := range []uintptr{syscall.MADV_NOHUGEPAGE, syscall.MADV_DONTNEED} {
-				_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, start, end-start, advice) // which may be refused
-			}
+			_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, start, end-start, syscall.MADV_DONTNEED) // it is only advice
 		}
 	}
 }

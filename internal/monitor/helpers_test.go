@@ -173,7 +173,7 @@ func (s *shop) start(parts ...func(context.Context)) (stop func()) {
 }
 
 func (s *shop) working(service *launch.Service) func(context.Context) {
-	return func(ctx context.Context) { service.Run(ctx) } //nolint:errcheck // a server that ends shows in what is awaited
+	return func(ctx context.Context) { _ = service.Run(ctx) } // a server that ends shows in what is awaited
 }
 
 func (s *shop) watching(service *launch.Service) func(context.Context) {
