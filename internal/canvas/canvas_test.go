@@ -83,6 +83,7 @@ func TestAnEditChangesOnlyItsOwnLines(t *testing.T) {
 		{orchestration, `{"rename": {"component": "Load", "to": "Fetch"}}, {"rename": {"component": "Build", "to": "Make"}}`, []string{"Load", "Fetch", "Build", "Make"}},
 		{orchestration, `{"setVariable": {"name": "day", "value": "friday"}}, {"setVariable": {"name": "size", "type": "NUMBER", "value": "1"}}`, []string{"monday", "friday"}},
 		{orchestration, `{"removeVariable": "size"}`, []string{"    size: {type: NUMBER, defaultValue: 1}\n", ""}},
+		{transformation, `{"set": {"component": "A", "other": {"rows": [["a", null]]}}}`, []string{"A: {type: table-input}", "A: {type: table-input, rows: [[a, ~]]}"}},
 		{transformation, `{"rename": {"component": "B", "to": "C"}}`, []string{"B:", "C:", "B]", "C]", `[B, ""`, "[C, B", ": B", ": C", "SELECT * FROM $T{B}", `"SELECT * FROM $T{C}"`}},
 	} {
 		want := strings.NewReplacer(c.replaced...).Replace(c.text)

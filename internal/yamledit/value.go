@@ -78,7 +78,7 @@ func readJSON(decoder *json.Decoder, depth int) (*yaml.Node, error) {
 	}
 	switch token := token.(type) {
 	case nil:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}, nil
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "~"}, nil // within [...], null cannot be written as nothing
 	case string:
 		return Text(token), nil
 	case json.Delim:
