@@ -59,9 +59,10 @@ func (a *app) storeAt(p *project.Project, nameOrURL string) (endpoint.Endpoint, 
 // noteStore leaves a password out, unless it is a secret's name.
 func (a *app) noteStore(p *project.Project, db *store.DB) error {
 	given := a.givenStore()
-	if given == "" {
+	switch given {
+	case "":
 		return nil
-	} else if given == localStore {
+	case localStore:
 		if err := os.Remove(storeNote(p)); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
