@@ -59,7 +59,7 @@ func loadFollowers(ctx context.Context, a *Agent) (*followers, error) {
 		return nil, err
 	case json.Unmarshal(data, &noted) != nil || noted.Version > notesVersion:
 		a.Log.Error("cannot read which syncs to follow, so waiting for the server to say", "file", a.notesFile())
-		return all, nil
+		noted = notes{}
 	}
 	for _, d := range noted.Syncs {
 		all.start(d)

@@ -36,7 +36,7 @@ func (h *Hub) Accept(ctx context.Context, w http.ResponseWriter, r *http.Request
 	defer h.connected.Delete(name)
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{Protocol}})
 	if err != nil {
-		return nil //nolint:nilerr // Accept has answered
+		return nil // Accept has answered
 	}
 	line := NewLine(conn)
 	defer line.Break()

@@ -19,9 +19,11 @@ import (
 const (
 	Path     = "/api/v1/agents/connect"
 	Protocol = "millrace-agent.1"
-	// Pulse is how often each side looks whether the other is there, and Silence how long it may take to answer.
-	Pulse, Silence = 2 * time.Second, 15 * time.Second
-	mostMessage    = 64 << 20
+	// Pulse is how often each side looks whether the other is there.
+	Pulse = 2 * time.Second
+	// Silence is how long that may take to answer.
+	Silence     = 15 * time.Second
+	mostMessage = 64 << 20
 )
 
 // Hello says which process an agent is.

@@ -29,7 +29,7 @@ type Tracked interface {
 // Its rows may go away once they are loaded, in mode incremental too.
 type Unrepeating interface{ GivesRowsOnce() }
 
-// Again, as the Bookmark of an Ask in mode incremental, has an Unrepeating source go on from the
+// Again is a Bookmark for an Ask in mode incremental. It has an Unrepeating source go on from the
 // recalled one and repeat its rows, except those of which the replica may have a newer version.
 const Again = "again"
 
