@@ -206,7 +206,9 @@ func TestAStaleTableAndALostAgentAreTold(t *testing.T) {
 		"millrace.yaml": "alerts: {grace: 2s, " + pager.settings + "}\nschedules: {a: {sync: a.sync.yaml, follow: true, agent: dc1}}",
 	})
 	token, server, home := strings.TrimSpace(p.Run("agents", "add", "dc1").Require(0).Stdout), p.Serve(), harness.NewProject(t, nil)
+	pager.hears(server, "open", "failure", "the agent dc1 is not connected")
 	agent := home.Start("agent", "--server", server.URL, "--token", token)
+	pager.hears(server, "cleared", "failure", "")
 	awaitMetrics(server, map[string]float64{"agents_connected": 1, "sync_rows_committed_total default a.sync.yaml public.a": 1})
 
 	db.Exec("INSERT INTO a VALUES (2, 'NaN')")
@@ -268,4 +270,17 @@ func TestAKilledServersRunIsToldByMailAndWebhook(t *testing.T) {
 	if mails := fmt.Sprint(smtp.Take(t)); strings.Count(mails, "the process ended") != 2 || !strings.Contains(mails, "CLEARED failure") || pager.beats == 0 {
 		t.Errorf("got %d heartbeats and %s", pager.beats, mails)
 	}
+}
+
+func TestAFollowedSyncAtAMisspeltAgentIsTold(t *testing.T) {
+	t.Parallel()
+	pager := newPager(t)
+	p := harness.NewProject(t, map[string]string{
+		"a.sync.yaml":   "{type: sync, from: 'postgres://127.0.0.1:1/d', mode: cdc}",
+		"millrace.yaml": "alerts: {grace: 0s, " + pager.settings + "}\nschedules: {a: {sync: a.sync.yaml, follow: true, agent: cd1}}",
+	})
+	server := p.Serve()
+	pager.hears(server, "open", "failure", "there is no agent cd1")
+	p.Write("millrace.yaml", "alerts: {"+pager.settings+"}")
+	pager.hears(server, "cleared", "failure", "")
 }

@@ -3,11 +3,14 @@ package serve
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azqueue"
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
@@ -106,4 +109,38 @@ queues:
 		t.Fatalf("got the runs %+v", all)
 	}
 	q.await(second.Process, "done", fmt.Sprintf(`{"id":%d,`, runs[0].ID), fmt.Sprintf(`{"id":%d,`, runs[1].ID), `"state":"SUCCESS"`)
+}
+
+func TestAzureQueueLaunchesAndItsOutageIsTold(t *testing.T) {
+	t.Parallel()
+	url, pager := testserver.StartAzuriteQueues(t), newPager(t)
+	must := func(_ any, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	key, err := azqueue.NewSharedKeyCredential(testserver.AzuriteAccount, testserver.AzuriteKey)
+	must(key, err)
+	account, err := azqueue.NewServiceClientWithSharedKeyCredential(url, key, nil)
+	must(account, err)
+	server := harness.NewProject(t, map[string]string{
+		"millrace.yaml": fmt.Sprintf(`environments: {prod: {cloud: {azure: {accountKey: %q, endpoint: %q}}}}
+queues: {launches: {azure: %s/launches, endpoint: %[2]q, success: done}}
+alerts: {grace: 0s, %[4]s}`, testserver.AzuriteKey, url, testserver.AzuriteAccount, pager.settings),
+		"load.orch.yaml": "pipeline: {components: {Done: {type: end-success}}}",
+	}).WithClouds().Serve()
+	pager.hears(server, "open", "lost-queue", "QueueNotFound")
+
+	must(account.CreateQueue(t.Context(), "done", nil))
+	must(account.CreateQueue(t.Context(), "launches", nil))
+	must(account.NewQueueClient("launches").EnqueueMessage(t.Context(), `{"job": "load"}`, nil))
+	pager.hears(server, "cleared", "lost-queue", "")
+	server.Await(func() error {
+		replies, err := account.NewQueueClient("done").PeekMessage(t.Context(), nil)
+		if err != nil || len(replies.Messages) == 0 || !strings.Contains(*replies.Messages[0].MessageText, `"state":"SUCCESS"`) {
+			return errors.Join(errors.New("no reply of success"), err)
+		}
+		return nil
+	})
 }

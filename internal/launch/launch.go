@@ -59,6 +59,8 @@ type Service struct {
 	term atomic.Pointer[term]
 	// complaints has what each chore last failed with.
 	complaints sync.Map
+	// listens has how each cloud queue was last listened to: an error, or nil.
+	listens sync.Map
 }
 
 // New reads the project. It fails if millrace.yaml is broken, and no good version is known.
@@ -73,6 +75,16 @@ func New(config Config) (*Service, error) {
 func (s *Service) Ready() bool {
 	t := s.term.Load()
 	return t != nil && t.taking.Err() == nil
+}
+
+// NoteListen keeps how an attempt to take a cloud queue's messages went.
+func (s *Service) NoteListen(queue string, err error) { s.listens.Store(queue, err) }
+
+// LastListen gives what NoteListen was last told of a queue.
+func (s *Service) LastListen(queue string) (tried bool, _ error) {
+	outcome, tried := s.listens.Load(queue)
+	err, _ := outcome.(error)
+	return tried, err
 }
 
 // WorkerID is blank while the server is not a worker.

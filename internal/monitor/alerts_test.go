@@ -1,6 +1,7 @@
 package monitor_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -140,7 +141,7 @@ func TestABrokenFileIsToldThroughTheLastGoodChannels(t *testing.T) {
 	s := newShop(t)
 	s.write("job.orch.yaml", goodJob)
 	s.configure("", nightly)
-	s.serve()
+	service, _ := s.serve()
 	s.write("millrace.yaml", "alerts: {lagg: 5m}")
 	s.has(s.hears("open broken-file millrace.yaml").Text, "lagg")
 	s.configure("", nightly)
@@ -151,6 +152,8 @@ func TestABrokenFileIsToldThroughTheLastGoodChannels(t *testing.T) {
 	s.hears("cleared broken-file job.orch.yaml in default")
 
 	s.configure("grace: 1h", nightly)
+	s.await("the longer grace", func() bool { return service.Project().Alerts.Grace > 0 })
+	s.hearsNothing() // so that no look with the old one is under way
 	s.write("job.orch.yaml", "pipeline: [")
 	s.hearsNothing()
 	if past := must(s.records().Alerts(s.Context(), monitor.Filter{State: monitor.Cleared, Before: 3, Limit: 1})); len(past) != 1 || past[0].File != "job.orch.yaml" {
@@ -176,4 +179,23 @@ func TestMistakesInTheSettingsNameTheirLine(t *testing.T) {
 			t.Errorf("%s gave %v", text, err)
 		}
 	}
+}
+
+func TestAQueueThatCannotBeReadIsToldOnceAcrossARestart(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.configure("", "queues: {in: {sqs: launches}}")
+	service, stop := s.serve()
+	service.NoteListen("in", errors.New("the key has expired"))
+	s.has(s.hears("open lost-queue queue in").Text, "the key has expired")
+	stop()
+	service, _ = s.serve()
+	s.hearsNothing()
+	service.NoteListen("in", nil)
+	s.hears("cleared lost-queue queue in")
+
+	service.NoteListen("in", errors.New("no answer"))
+	s.hears("open lost-queue queue in")
+	s.configure("", "queues: {in: {sqs: launches, enabled: false}}")
+	s.hears("cleared lost-queue queue in")
 }

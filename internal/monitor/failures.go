@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/millrace/millrace/internal/fleet"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
 	"github.com/millrace/millrace/internal/project"
@@ -130,6 +131,24 @@ func (r *review) judgeFollowers(ctx context.Context) error {
 		} else if steady && !isCopying(report) {
 			r.clearFailures(run, fmt.Sprintf("run %d is going well", run.ID))
 		}
+	}
+	return err
+}
+
+// judgeWaitingFollowers tells of those whose agent has never connected, is revoked or does not exist.
+// Their runs stay queued and so never fail, and no agent counts as lost.
+func (r *review) judgeWaitingFollowers(ctx context.Context, agents []fleet.Agent) error {
+	runs, err := r.History.Runs(ctx, history.Filter{Kind: history.Follow, Status: history.Queued})
+	for _, run := range runs {
+		hasCome := slices.ContainsFunc(agents, func(a fleet.Agent) bool {
+			return a.Name == run.Agent && (a.Status == fleet.Connected || a.Status == fleet.Away)
+		})
+		if run.Agent == "" || hasCome || run.Message == "" || r.whyInactive(run.Schedule) != "" {
+			continue
+		}
+		a := ofSchedule(project.FailureAlert, r.schedules[run.Schedule])
+		a.Run = run.ID
+		r.suspect(a.saying("run %d of %s cannot start: %s", run.ID, run.Job, run.Message))
 	}
 	return err
 }

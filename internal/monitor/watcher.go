@@ -107,6 +107,7 @@ func (r *review) run(ctx context.Context) (more bool, err error) {
 	}
 	r.judgeStaleness()
 	r.judgeFiles()
+	r.judgeQueues()
 	for _, a := range slices.SortedFunc(maps.Values(r.open), func(a, b *Alert) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) }) {
 		if why := r.whyLapsed(*a); why != "" {
 			r.clear(*a, why)
@@ -190,6 +191,9 @@ func (r *review) judgeFiles() {
 
 func (r *review) judgeAgents(ctx context.Context) error {
 	agents, err := fleet.Roster{DB: r.DB}.List(ctx)
+	if err != nil {
+		return err
+	}
 	for _, agent := range agents {
 		switch a := (Alert{Kind: project.LostAgentAlert, Subject: "agent " + agent.Name, Agent: agent.Name}); agent.Status {
 		case fleet.Away:
@@ -200,5 +204,20 @@ func (r *review) judgeAgents(ctx context.Context) error {
 			r.clear(a, "it was revoked")
 		}
 	}
-	return err
+	return r.judgeWaitingFollowers(ctx, agents)
+}
+
+// judgeQueues goes by this server's own attempts. Before its first, an alert stays as it is.
+func (r *review) judgeQueues() {
+	for _, q := range r.Project().Queues {
+		a := Alert{Kind: project.LostQueueAlert, Subject: "queue " + q.Name, Environment: q.Environment}
+		r.watched[a.key()] = q.Enabled
+		switch tried, err := r.LastListen(q.Name); {
+		case !q.Enabled || !tried:
+		case err != nil:
+			r.suspect(a.saying("its messages cannot be taken: %v", err))
+		default:
+			r.clear(a, "its messages are taken again")
+		}
+	}
 }

@@ -23,13 +23,14 @@ const (
 	LagAlert          AlertKind = "lag"
 	RetainedLogAlert  AlertKind = "retained-log"
 	LostAgentAlert    AlertKind = "lost-agent"
+	LostQueueAlert    AlertKind = "lost-queue"
 	SchemaChangeAlert AlertKind = "schema-change"
 	RejectsAlert      AlertKind = "rejects"
 	RecopyAlert       AlertKind = "recopy"
 )
 
 // AlertKinds lists all.
-var AlertKinds = []AlertKind{FailureAlert, BrokenFileAlert, StalenessAlert, LagAlert, RetainedLogAlert, LostAgentAlert, SchemaChangeAlert, RejectsAlert, RecopyAlert}
+var AlertKinds = []AlertKind{FailureAlert, BrokenFileAlert, StalenessAlert, LagAlert, RetainedLogAlert, LostAgentAlert, LostQueueAlert, SchemaChangeAlert, RejectsAlert, RecopyAlert}
 
 // Thresholds say when alerts start. In a schedule's own, a zero field is the project's.
 type Thresholds struct {

@@ -5,7 +5,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/millrace/millrace/internal/cloud"
 	"github.com/millrace/millrace/internal/fault"
@@ -79,9 +85,30 @@ func (w *worker) order(body []byte) (order launch.Order, err error) {
 		err = fault.Usagef(`the message names no job; write {"job": "NAME"}`)
 	default:
 		order.Variables, err = m.Texts()
-		err = cmp.Or(m.Check(w.Project().Name), err)
+		err = cmp.Or(m.Check(w.Project().Name), checkSpelling(body), err)
 	}
 	return order, err
+}
+
+// checkSpelling refuses a key that was meant to be one of those that have defaults, since the job
+// would run with other values or in another environment. Further keys are the sender's own.
+func checkSpelling(body []byte) error {
+	const mostSlips = 2
+	var given map[string]json.RawMessage
+	err := matillion.Decode("the message", body, &given)
+	keys := slices.Sorted(maps.Keys(given))
+	for _, meant := range []string{"environment", "variables", "scalarVariables", "gridVariables"} {
+		if slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, meant) }) {
+			continue
+		}
+		for _, key := range keys {
+			// Matillion's routes say environmentName.
+			if levenshtein.ComputeDistance(strings.TrimSuffix(strings.ToLower(key), "name"), strings.ToLower(meant)) <= mostSlips {
+				return fault.Usagef("the message has the unknown key %q; did you mean %q?", key, meant)
+			}
+		}
+	}
+	return err
 }
 
 // store makes sure that a message has its run, and will get its reply. It may be repeated from any point.

@@ -46,7 +46,15 @@ func start(ctx context.Context, service *launch.Service, queues []project.Queue)
 	for _, q := range queues {
 		if q.Enabled {
 			listener := &worker{Service: service, queue: q}
-			workers.Go(func() { listener.repeat(ctx, "take messages", listener.listen) })
+			workers.Go(func() {
+				listener.repeat(ctx, "take messages", func(round context.Context) (bool, error) {
+					didWork, err := listener.listen(round)
+					if ctx.Err() == nil {
+						service.NoteListen(q.Name, err)
+					}
+					return didWork, err
+				})
+			})
 		}
 		// Each has its own, so that one queue's outage does not hold up the other's replies.
 		for _, out := range []outlet{{"success", q.Success, true}, {"failure", q.Failure, false}} {
