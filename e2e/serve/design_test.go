@@ -99,6 +99,23 @@ pipeline:
 	lacks(t, viewer.ask("GET /jobs/millrace.yaml", nil).Require(400).Body, "hunter")
 }
 
+func TestAColumnThatIsNamedForItsExpressionGivesNoSecretAway(t *testing.T) {
+	t.Parallel()
+	d := newDesigner(t, map[string]string{"a.tran.yaml": `type: transformation
+pipeline:
+  components:
+    Hash: {type: sql, parameters: {query: "SELECT md5(email || '${secret.salt}') FROM people"}}
+    Save: {type: rewrite-table, sources: [Hash], parameters: {targetTable: hashed}}`})
+	d.ask("PUT /secrets/salt", object{"value": "hunter2"}).Require(200)
+	d.ask("POST /sql", object{"sql": "CREATE TABLE people (email text)"}).Require(200)
+	runner := d.as("runner")
+	runner.ask("POST /runs?wait=true", object{"job": "a"}).Require(200, `"status":"success"`)
+	lacks(t, runner.ask("POST /validate", object{"online": true}).Require(200, "'***'").Body, "hunter2", "HUNTER2")
+	for _, line := range []string{"GET /lineage", "GET /warehouse/columns?table=hashed", "GET /runs/1"} {
+		lacks(t, runner.ask(line, nil).Require(200, "'***'").Body, "hunter2", "HUNTER2")
+	}
+}
+
 func TestFreeSQLIsBoundedAuditedAndSafeToDownload(t *testing.T) {
 	t.Parallel()
 	postgres := testserver.Postgres(t)
@@ -141,5 +158,8 @@ func TestFreeSQLIsBoundedAuditedAndSafeToDownload(t *testing.T) {
 	awaitRows(d.Project, d.server.Process, sleeping, "0", "--env", "pg")
 
 	d.ask("POST /sql", object{"sql": "CREATE ROLE r PASSWORD 'hunter2'"}).Require(400)
-	lacks(t, d.server.Get("/api/v1/audit?action=run-sql").Require(200, "SELECT count(*) FROM t", "pg_sleep", "CREATE ROLE").Body, "hunter2")
+	d.ask("POST /sql", object{"sql": `CREATE ROLE r PASSWORD $$hunter3$$; ALTER ROLE r PASSWORD E'it\'s hunter4'`}).Require(400)
+	d.ask("PUT /secrets/new", object{"value": "hunter5"}).Require(200)
+	d.ask("POST /sql", object{"sql": "SELECT md5('hunter5')"}).Require(200)
+	lacks(t, d.server.Get("/api/v1/audit?action=run-sql").Require(200, "SELECT count(*) FROM t", "pg_sleep", "CREATE ROLE", "md5").Body, "hunter")
 }

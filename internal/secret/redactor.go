@@ -123,7 +123,7 @@ const sensitive = `(?i)pass(?:word|wd|phrase)|pwd|secret|token|credential|author
 
 var (
 	sensitiveName    = regexp.MustCompile(sensitive)
-	sensitiveLiteral = regexp.MustCompile(`((?:` + sensitive + `|identified\s+by)\w*["']?\s*(?:[=:]>?\s*)?\(?)(?:'(?:[^']|'')*'|"[^"\s]+")`)
+	sensitiveLiteral = regexp.MustCompile(`((?:` + sensitive + `|identified\s+by)\w*["']?\s*(?:[=:]>?\s*)?\(?)(?:'(?:[^']|'')*'|"[^"\s]+"|\b[eE]'(?:[^'\\]|''|\\.)*'|\$\w*\$(?s:.*?)\$\w*\$)`)
 )
 
 // IsSensitive reports whether a key or a variable is named as if it held a password.

@@ -69,6 +69,7 @@ func (s *Server) setSecret(ctx context.Context, in *struct {
 		return nil, err
 	}
 	Note(ctx, "in %s", store.Environment)
+	s.Service.Secrets.Add(in.Body.Value) // it may be pasted into SQL before anything reads it
 	return reply(s.describeSecret(in.Name), store.Set(ctx, in.Name, secret.NewValue(in.Body.Value)))
 }
 

@@ -130,6 +130,9 @@ func (s *Server) listColumns(ctx context.Context, in *struct {
 	if err == nil && columns == nil {
 		err = Errorf(http.StatusNotFound, "the warehouse has no table %q there", in.Table)
 	}
+	for i := range columns {
+		s.maskNames(ctx, &columns[i].Name)
+	}
 	return reply(columnList{columns}, err)
 }
 

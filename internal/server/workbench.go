@@ -94,6 +94,11 @@ func (s *Server) validate(ctx context.Context, in *struct{ Body validationOrder 
 			report.Valid = report.Valid && finding.Severity != job.Error
 			file.Findings[i].Message = s.shown(ctx, finding.Message)
 		}
+		for _, component := range file.Components {
+			for i := range component.Columns {
+				s.maskNames(ctx, &component.Columns[i].Name, &component.Columns[i].Type)
+			}
+		}
 	}
 	return reply(report, nil)
 }
@@ -104,6 +109,17 @@ func (s *Server) shown(ctx context.Context, message string) string {
 		return s.Redact(message)
 	}
 	return canvas.MaskText(message, s.Redact)
+}
+
+// maskNames is for what a warehouse has named: a column without an alias is called by its expression, secrets included.
+// Editors need the true names, to choose them.
+func (s *Server) maskNames(ctx context.Context, names ...*string) {
+	if isEditor(ctx) {
+		return
+	}
+	for _, name := range names {
+		*name = s.Redact(*name)
+	}
 }
 
 // Trial is the part of a body that says how a transformation is looked at.
@@ -259,8 +275,17 @@ func (s *Server) trace(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, fromSite(err)
 	}
-	for i, gap := range graph.Untraced {
-		graph.Untraced[i].Reason = s.shown(ctx, gap.Reason)
+	for _, node := range graph.Nodes {
+		s.maskNames(ctx, &node.ID, &node.Table, &node.Column)
+	}
+	for i := range graph.Edges {
+		s.maskNames(ctx, &graph.Edges[i].From, &graph.Edges[i].To, &graph.Edges[i].Note)
+	}
+	for _, remarks := range [][]lineage.Remark{graph.Untraced, graph.Assumed} {
+		for i := range remarks {
+			remarks[i].Reason = s.shown(ctx, remarks[i].Reason)
+			s.maskNames(ctx, &remarks[i].Table, &remarks[i].Node)
+		}
 	}
 	return reply(graph, nil)
 }
