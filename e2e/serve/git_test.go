@@ -53,6 +53,7 @@ func TestCommitsAndBranchesAreGits(t *testing.T) {
 		paths = append(paths, change.Path)
 	}
 	wantGit(p, strings.Join(paths, "\n"), "ls-files", "--others", "--exclude-standard")
+	d.ask("POST /git/commit", object{"message": "Start", "paths": []string{"a"}}).Require(400, "is a folder")
 	d.ask("POST /git/commit", object{"message": "Start", "paths": paths}).Require(200)
 	wantGit(p, "editor <editor@millrace.invalid> Start", "log", "--format=%an <%ae> %s")
 	wantGit(p, "", "status", "--porcelain")

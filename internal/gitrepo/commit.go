@@ -143,6 +143,9 @@ func (w *worktree) chosen(names []string, committed snapshot) ([]string, error) 
 		if _, isOwn := w.own(file); !isOwn {
 			return nil, fault.Usagef("%q is not a path among the project's files", name)
 		} else if now[file] == committed[file] {
+			if info, err := w.root.Lstat(name); err == nil && info.IsDir() {
+				return nil, fault.Usagef("%s is a folder; name each changed file, as the status lists them", name)
+			}
 			return nil, refusef("%s is not among the changes: it is as committed, ignored or missing", name)
 		}
 		paths = append(paths, file)
