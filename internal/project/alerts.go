@@ -125,7 +125,7 @@ func (p *Project) readAlerts() error {
 	r, keys, environments := &syncReader{path: p.path()}, p.file.Alerts, p.EnvironmentNames()
 	a := Alerts{
 		Thresholds: r.thresholds(keys.thresholdKeys), Webhooks: keys.Webhooks.Keys(), Environment: cmp.Or(keys.Environment.Value, environments[0]),
-		Grace: r.atLeast("grace", keys.Grace, 0, time.Minute), Spacing: r.atLeast("spacing", keys.Spacing, 0, time.Minute),
+		Grace: r.atLeast("grace", keys.Grace, 0, time.Minute), Spacing: r.atLeast("spacing", keys.Spacing, 0, 15*time.Second),
 		ClearAfter:      r.atLeast("clearAfter", keys.ClearAfter, time.Second, time.Hour),
 		SampleEvery:     r.atLeast("sampleEvery", keys.SampleEvery, time.Second, 30*time.Second),
 		SampleIdleEvery: r.atLeast("sampleIdleEvery", keys.SampleIdleEvery, time.Second, time.Hour),
