@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"errors"
+	"os/exec"
 	"slices"
 	"testing"
 
@@ -8,6 +10,26 @@ import (
 )
 
 func TestReplicaFollowsMigrations(t *testing.T) { playEveryWay(t, ddlScenarios) }
+
+func TestAMigrationThatIsInTheLogBeforeItIsVisibleNeedsNoCopy(t *testing.T) {
+	t.Parallel()
+	s := privateSync(t, items)
+	follower := s.Follow()
+	s.db.Exec("ALTER SYSTEM SET synchronous_standby_names = 'absent'", "SELECT pg_reload_conf()")
+	s.awaitValue(follower.Process, "SHOW synchronous_standby_names", "absent")
+	migration := harness.Start(t, exec.Command(s.db.Tool("psql"), "-Xc", "ALTER TABLE t DROP n;"+write, s.db.URL()))
+	follower.Await(func() error {
+		// Unless the server has not yet taken the setting in everywhere, the sync comes to ask for the transaction.
+		if migration.Running() && s.db.Value("SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'SELECT age(%'") == "0" {
+			return errors.New("the sync has not come to the migration")
+		}
+		return nil
+	})
+	s.db.Exec("ALTER SYSTEM RESET synchronous_standby_names", "SELECT pg_reload_conf()")
+	migration.Wait().Require(0)
+	follower.AwaitEqual()
+	s.requireRecopied(follower.Finish(), "public.t", false)
+}
 
 const (
 	// write needs no column but the key. Each use changes another row.

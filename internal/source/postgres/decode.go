@@ -34,6 +34,8 @@ type decoder struct {
 	// tx is the open transaction, which has had seq changes.
 	tx  *change.Tx
 	seq uint64
+	// awaited is the last transaction that awaitVisible has seen to.
+	awaited *change.Tx
 	// latest is the order of the last transaction begun.
 	latest change.Order
 	// position and time are where the last whole transaction ended.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
@@ -67,12 +68,36 @@ func (d *decoder) describe(ctx context.Context, m *pglogrepl.RelationMessage) er
 	if err := d.log.db.describeLogged(ctx, r, m); err != nil {
 		return err
 	}
+	if r.wanted && r.table != nil && !slices.EqualFunc(r.columns, r.table.Columns, func(a, b change.Column) bool { return a.Name == b.Name && a.Type.Plain() == b.Type.Plain() }) {
+		if err := d.awaitVisible(ctx); err != nil {
+			return err
+		}
+	}
 	if old := d.relations[r.oid]; old != nil && old.batch != nil {
 		if err := d.flush(ctx); err != nil {
 			return err
 		}
 	}
 	d.relations[r.oid], d.described = r, r
+	return nil
+}
+
+// awaitVisible lets the catalog show what the present transaction has done to it. The log has
+// a commit a moment before others see it, or for as long as a synchronous standby takes.
+func (d *decoder) awaitVisible(ctx context.Context) error {
+	const (
+		patience = 10 * time.Second // after which the table is copied again
+		running  = `SELECT age($1::text::xid) <= age(pg_snapshot_xmax(s)::xid) OR EXISTS (SELECT FROM pg_snapshot_xip(s) x WHERE x::xid = $1::text::xid) FROM pg_current_snapshot() s`
+	)
+	for began := time.Now(); d.awaited != d.tx; time.Sleep(10 * time.Millisecond) {
+		var hidden bool
+		if err := d.log.db.row(ctx, running, []any{d.tx.ID}, &hidden); err != nil {
+			return err
+		} else if !hidden || time.Since(began) > patience {
+			d.awaited = d.tx
+			break
+		}
+	}
 	return nil
 }
 
