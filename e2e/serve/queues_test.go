@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
+	"cloud.google.com/go/pubsub/v2/pstest"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azqueue"
 
 	"github.com/millrace/millrace/e2e/harness"
@@ -143,4 +145,39 @@ alerts: {grace: 0s, %[4]s}`, testserver.AzuriteKey, url, testserver.AzuriteAccou
 		}
 		return nil
 	})
+}
+
+func TestPubSubLaunchesAndReplies(t *testing.T) {
+	t.Parallel()
+	broker := pstest.NewServer()
+	defer broker.Close()
+	const topics = "projects/p/topics/"
+	for _, name := range []string{"launches", "done", "failed"} {
+		if _, err := broker.GServer.CreateTopic(t.Context(), &pubsubpb.Topic{Name: topics + name}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := broker.GServer.CreateSubscription(t.Context(), &pubsubpb.Subscription{Name: "projects/p/subscriptions/millrace", Topic: topics + "launches", AckDeadlineSeconds: 60}); err != nil {
+		t.Fatal(err)
+	}
+	broker.Publish(topics+"launches", []byte(`{"job": "load"}`), nil)
+	broker.Publish(topics+"launches", []byte("load, please"), nil)
+	p := harness.NewProject(t, map[string]string{
+		"millrace.yaml":  fmt.Sprintf("queues: {launches: {pubsub: projects/p/subscriptions/millrace, endpoint: 'http://%s', success: done, failure: failed}}", broker.Addr),
+		"load.orch.yaml": "pipeline: {components: {Done: {type: end-success}}}",
+	}).WithClouds()
+	p.Serve().Await(func() error {
+		sent, acknowledged := map[string]string{}, 0
+		for _, m := range broker.Messages() {
+			sent[m.Topic] += string(m.Data)
+			acknowledged += min(m.Acks, 1)
+		}
+		if acknowledged != 2 || !strings.Contains(sent[topics+"done"], `"state":"SUCCESS"`) || !strings.Contains(sent[topics+"failed"], "load, please") {
+			return fmt.Errorf("%d acknowledged of %v", acknowledged, sent)
+		}
+		return nil
+	})
+	if runs := p.Runs("--job", "load"); len(runs) != 1 {
+		t.Errorf("got %+v", runs)
+	}
 }

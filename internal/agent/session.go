@@ -46,8 +46,12 @@ func (s *session) serve(ctx context.Context) error {
 				s.Log.Error("cannot note which syncs to follow", "error", err)
 			}
 		case fleet.Stop, fleet.Detach:
+			var cause error
+			if command.Verb == fleet.Stop {
+				cause = errStop
+			}
 			if end, found := s.ends.Load(command.ID); found {
-				end.(context.CancelCauseFunc)(map[fleet.Verb]error{fleet.Stop: errStop}[command.Verb])
+				end.(context.CancelCauseFunc)(cause)
 			}
 		default:
 			ctx, end := context.WithCancelCause(ctx)

@@ -159,7 +159,7 @@ func (sc *scheduler) advance(schedule project.Schedule, known history.Schedule, 
 	if c.due.IsZero() || c.due.After(now) {
 		return nil, c.due
 	}
-	firing := history.Firing{Schedule: known, Room: map[project.Overlap]int{project.SkipOverlap: 1, project.QueueOverlap: 2}[schedule.Overlap]}
+	firing := history.Firing{Schedule: known, Room: roomFor(schedule.Overlap)}
 	var ticks []time.Time
 	switch latest := latestTick(schedule.Timetable, c.due, now); {
 	case schedule.Missed == project.AllMissed && (latest.After(c.due) || latest.Before(c.since)):
@@ -177,6 +177,17 @@ func (sc *scheduler) advance(schedule project.Schedule, known history.Schedule, 
 		firing.Requests = append(firing.Requests, request)
 	}
 	return &firing, schedule.Timetable.Next(firing.Through)
+}
+
+// roomFor gives a Firing's Room.
+func roomFor(policy project.Overlap) int {
+	switch policy {
+	case project.SkipOverlap:
+		return 1
+	case project.QueueOverlap:
+		return 2
+	}
+	return 0
 }
 
 // latestTick gives the last one up to now, where first is one. It looks back ever further, as there may be millions.
