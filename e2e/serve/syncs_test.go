@@ -96,6 +96,7 @@ func TestTheOtherServerTakesOverFromOneThatIsKilledOrStandsStill(t *testing.T) {
 	projects := []*harness.Project{newProject(), newProject()}
 	p, active := projects[0], projects[0].Serve("--lease", "6s")
 	streams := func(before harness.Run) harness.Run {
+		t.Helper()
 		return p.AwaitRun(active.Process, after(before, func(r harness.Run) bool { return is("bank", "running", "")(r) && r.Rows > 0 }))
 	}
 	following := streams(harness.Run{})

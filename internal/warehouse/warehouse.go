@@ -59,6 +59,14 @@ type Alterer interface {
 	Alter(ctx context.Context, table change.Name, columns []string, work func() error) error
 }
 
+// Crewed is a Conn whose transaction keeps others waiting, even while its process stands still.
+type Crewed interface {
+	// Join makes the connection one of a named crew, for as long as it lasts.
+	Join(ctx context.Context, crew string) error
+	// Dismiss ends the other connections of a crew, as far as the login may.
+	Dismiss(ctx context.Context, crew string)
+}
+
 // Loader appends rows to one table.
 type Loader interface {
 	// Write does not keep the rows. A field that is Unchanged loads as NULL.

@@ -19,6 +19,7 @@ type shadow struct {
 	layout
 	sink    *Sink
 	schemas *schemas
+	crew    string
 	source  change.Name
 	unfit   sink.UnfitPolicy
 	at      *change.Tx
@@ -37,14 +38,22 @@ type schemas struct {
 func (w *writer) Copy(t *sink.Table, shape sink.Shape, at *change.Tx) sink.Copy {
 	w.copies++
 	name := change.Name{Schema: t.Target.Schema, Table: fmt.Sprintf("%s%d_%d", w.shadowPrefix(), w.fence, w.copies)}
-	return &shadow{layout: layoutOf(name, w.nextShape(t, shape)), sink: w.sink, schemas: &w.schemas, source: t.Source.Name, unfit: t.Unfit, at: at}
+	return &shadow{layout: layoutOf(name, w.nextShape(t, shape)), sink: w.sink, schemas: &w.schemas, crew: w.copyCrew(), source: t.Source.Name, unfit: t.Unfit, at: at}
 }
+
+// copyCrew names the connections that load the sync's shadows.
+func (w *writer) copyCrew() string { return "copies of " + w.state.ID }
 
 func (s *shadow) Load(ctx context.Context, read func(emit func(change.Rows) error) error) error {
 	if err := s.requireKey(); err != nil {
 		return err
 	}
 	return s.sink.with(ctx, func(db session) error {
+		if crewed, ok := db.conn.(warehouse.Crewed); ok {
+			if err := crewed.Join(ctx, s.crew); err != nil {
+				return err
+			}
+		}
 		if err := s.ensure(ctx, db); err != nil {
 			return err
 		}

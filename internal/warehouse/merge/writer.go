@@ -103,6 +103,9 @@ func (w *writer) takeOver(ctx context.Context) error {
 // tidy drops the copies of a run that was killed, and notices tables that
 // someone has damaged.
 func (w *writer) tidy(ctx context.Context) error {
+	if crewed, ok := w.conn.(warehouse.Crewed); ok { // a run that stands still has its shadows locked
+		crewed.Dismiss(ctx, w.copyCrew())
+	}
 	existing, err := w.existing(ctx)
 	if err != nil {
 		return err

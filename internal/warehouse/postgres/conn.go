@@ -3,8 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
-	"hash/fnv"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/millrace/millrace/internal/pgwire"
 	"github.com/millrace/millrace/internal/sqltext"
-	"github.com/millrace/millrace/internal/warehouse"
 )
 
 var (
@@ -115,20 +112,6 @@ func (c *conn) execAll(ctx context.Context, statements ...string) error {
 		}
 	}
 	return nil
-}
-
-func (c *conn) TryLock(ctx context.Context, name string) (bool, error) {
-	key := fnv.New64a()
-	key.Write([]byte("millrace " + name))
-	number := int64(key.Sum64() >> 1)
-	if c.db.evicts { // a process that stands still keeps its connection, and so its lock
-		_, _ = c.Exec(ctx, fmt.Sprintf(`SELECT pg_catalog.pg_terminate_backend(pid, 5000) FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_database d ON d.oid = l.database
-			WHERE locktype = 'advisory' AND granted AND d.datname = current_database() AND (classid::bigint << 32 | objid::bigint) = %d AND pid <> pg_backend_pid()`, number)) // else the lock is refused
-	}
-	rows, err := warehouse.Texts(ctx, c, fmt.Sprintf("SELECT pg_catalog.pg_try_advisory_lock(%d)", number))
-	taken := err == nil && rows[0][0] == "true"
-	c.locked = c.locked || taken
-	return taken, err
 }
 
 func (c *conn) Close() error {

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/testserver"
 )
 
@@ -57,5 +59,36 @@ func TestLockOfAClientThatDiesMidStatementIsFreed(t *testing.T) {
 		} else if err != nil || time.Now().After(deadline) {
 			t.Fatalf("the lock is still held: %v", err)
 		}
+	}
+}
+
+func TestACopyThatStandsStillDoesNotHoldUpTheNextWriter(t *testing.T) {
+	t.Parallel()
+	db := testserver.Postgres(t)
+	old := newReplica(t, db)
+	table := old.table("t", sink.Mirror)
+	table.Shape.Columns[1].Type = integer
+	rows := change.Rows{{Type: integer}, {Type: integer}}
+	rows[0].AddWord(1)
+	rows[1].AddWord(2)
+	wake, ended := make(chan struct{}), make(chan error)
+	shadow := old.writer.Copy(table, table.Shape, old.tx())
+	go func() {
+		ended <- shadow.Load(t.Context(), func(emit func(change.Rows) error) error {
+			defer func() { <-wake }()
+			return emit(rows)
+		})
+	}()
+	for db.Value("SELECT count(*) FROM pg_stat_progress_copy WHERE datname = current_database()") == "0" {
+		time.Sleep(10 * time.Millisecond)
+	}
+	must(t, old.writer.Close())
+
+	newReplica(t, db)
+	if left := db.Value("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"); left != "0" {
+		t.Errorf("%s shadows are left", left)
+	}
+	if close(wake); <-ended == nil {
+		t.Error("the old copy has gone on")
 	}
 }
