@@ -2,6 +2,8 @@ module github.com/millrace/millrace
 
 go 1.26.8
 
+ignore ./web/node_modules
+
 require (
 	cloud.google.com/go/auth v0.24.1
 	cloud.google.com/go/storage v1.69.0

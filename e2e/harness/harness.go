@@ -52,6 +52,9 @@ func Main(m *testing.M) int {
 	return m.Run()
 }
 
+// Binary is the path of the program under test.
+func Binary() string { return binary }
+
 // builds is the folder of the programs that were built.
 var builds string
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/fleet"
@@ -27,24 +28,29 @@ type serveFlags struct {
 	lease, drain time.Duration
 	logFormat    logFormat
 	http         httpFlags
+	// ready, if set, is called once the port is taken and the accounts are open.
+	ready func(context.Context, *front) error
 }
 
 func (a *app) serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "serve",
-		Short:   "Run the project's schedules, and answer the API",
+		Short:   "Run the project's schedules, and serve the designer and the API",
 		Example: "  millrace serve\n  millrace serve --store 'postgres://millrace:${secret.store}@db.example.com/millrace'",
 		Args:    arguments(0, 0, "no arguments"),
 	}
 	var f serveFlags
-	flags := command.Flags()
+	f.declare(command.Flags())
+	command.RunE = func(command *cobra.Command, _ []string) error { return a.serve(command.Context(), f) }
+	return command
+}
+
+func (f *serveFlags) declare(flags *pflag.FlagSet) {
 	flags.IntVar(&f.workers, "workers", launch.DefaultWorkers, "let `N` jobs go on at once, and as many syncs beside those that are followed")
 	flags.DurationVar(&f.lease, "lease", history.DefaultLease, "with --store, the `TIME` after which other servers take over from one that is silent")
 	flags.DurationVar(&f.drain, "drain", launch.DefaultDrain, "the `TIME` that runs get to end by themselves when the server stops")
 	f.logFormat.declare(flags)
 	f.http.declare(flags)
-	command.RunE = func(command *cobra.Command, _ []string) error { return a.serve(command.Context(), f) }
-	return command
 }
 
 func (f serveFlags) check() error {
@@ -98,6 +104,11 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	web.Fleet = &fleet.Hub{Roster: fleet.Roster{DB: runs.DB}, Service: service}
 	web.AgentByToken = web.Fleet.ByToken
 	log.Info("serving", "url", web.url(), "project", p.Name, "schedules", len(service.Schedules()), "store", runs.DB.Name, "version", version())
+	if f.ready != nil {
+		if err := f.ready(ctx, web); err != nil {
+			return err
+		}
+	}
 	var lost error
 	err = web.answerDuring(ctx, func(ctx context.Context) {
 		ctx, stop := context.WithCancel(ctx)

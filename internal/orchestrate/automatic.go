@@ -67,6 +67,9 @@ var automatics = func() map[string]automatic {
 
 var automaticNames = slices.Sorted(maps.Keys(automatics))
 
+// Automatic names the variables that every job has.
+func Automatic() []string { return slices.Clone(automaticNames) }
+
 // IsAutomatic reports whether every job has a variable without declaring it.
 func IsAutomatic(name string) bool { return slices.Contains(automaticNames, name) }
 

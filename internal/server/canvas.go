@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/canvas"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/job"
+	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/workspace"
 	"github.com/millrace/millrace/internal/yamlfile"
 )
@@ -27,6 +28,7 @@ func (s *Server) specs() []job.Spec { return s.Service.Catalog.Components.Specs(
 type palette struct {
 	Components  []canvas.ComponentSpec `json:"components"`
 	OtherFields []canvas.FieldSpec     `json:"otherFields" doc:"What any step of an orchestration may have under other"`
+	Automatic   []string               `json:"automatic" doc:"The variables that every job has"`
 	Shared      []canvas.SharedJob     `json:"shared"`
 	Problems    []string               `json:"problems" doc:"Why shared jobs are missing"`
 }
@@ -38,7 +40,7 @@ func (s *Server) listComponents(ctx context.Context, in *InEnvironment) (*Reply[
 	}
 	shared, problems := canvas.SharedJobs(job.Folder(env.Project.Dir), env.Jobs.Libraries, env.Project.Files)
 	return reply(palette{
-		each(s.specs(), canvas.Describe), canvas.OtherFields(), orEmpty(shared), each(problems, func(err error) string { return s.Redact(err.Error()) }),
+		each(s.specs(), canvas.Describe), canvas.OtherFields(), orchestrate.Automatic(), orEmpty(shared), each(problems, func(err error) string { return s.Redact(err.Error()) }),
 	}, nil)
 }
 

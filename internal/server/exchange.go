@@ -59,10 +59,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}()
 	if err := s.guard(x); err != nil {
 		s.Fail(x, r, err)
-	} else if _, pattern := s.mux.Handler(r); pattern == "" {
-		s.Fail(x, r, s.noRoute(x))
-	} else {
+	} else if _, pattern := s.mux.Handler(r); pattern != "" {
 		s.mux.ServeHTTP(x, r)
+	} else if !isPage(r) {
+		s.Fail(x, r, s.noRoute(x))
+	} else if err := sendPage(x, http.StatusOK); err != nil {
+		s.Fail(x, r, err)
 	}
 }
 

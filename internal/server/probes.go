@@ -10,8 +10,6 @@ import (
 
 // addProbes adds the routes that tell nothing of the project, and so need no login.
 func (s *Server) addProbes() {
-	s.Handle(Route{Method: http.MethodGet, Path: "/{$}", Access: Public, ID: "home"},
-		plainText("This is a Millrace server. Its API is under "+V1+", and "+V1+"/openapi.json describes it."))
 	s.Handle(Route{Method: http.MethodGet, Path: "/healthz", Access: Public, ID: "health"}, plainText("ok"))
 	s.Handle(Route{Method: http.MethodGet, Path: "/readyz", Access: Public, ID: "readiness"}, http.HandlerFunc(s.readiness))
 	document := sync.OnceValues(s.OpenAPI)

@@ -15,6 +15,7 @@ import (
 var whoMayCall = map[string]string{
 	"stranger agent viewer runner editor admin": `
 		GET /{$}
+		GET /assets/{file}
 		GET /healthz
 		GET /readyz
 		GET /api/v1/openapi.json

@@ -55,6 +55,7 @@ type Config struct {
 // addRoutes has a line for each family of routes.
 func (s *Server) addRoutes() {
 	s.addProbes()
+	s.addDesigner()
 	s.addSessions()
 	s.addOIDC()
 	s.addUsers()

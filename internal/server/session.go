@@ -137,7 +137,11 @@ func (s *Server) loginByLink(x *exchange) error {
 		return nil
 	}
 	query := x.request.URL.Query()
-	if err := x.signIn(s.Accounts.WithLink(x.request.Context(), query.Get("token"))); err != nil {
+	err := x.signIn(s.Accounts.WithLink(x.request.Context(), query.Get("token")))
+	if errors.Is(err, account.ErrDenied) && isBrowsing(x.request) { // the page goes on if there is a session, and else says so
+		x.failure = err.Error()
+		return sendPage(x, http.StatusUnauthorized)
+	} else if err != nil {
 		return err
 	}
 	return s.enter(x, query.Get("next"))

@@ -19,8 +19,8 @@ type SMTP struct {
 	User, Password string
 	// Authority is the file that vouches for its certificate.
 	Authority string
-
-	inbox string
+	// Inbox is a file with a Mail on each line, as JSON.
+	Inbox string
 }
 
 // Mail is a received mail, as Python's email package reads it.
@@ -40,8 +40,8 @@ func StartSMTP(t testing.TB, security, mechanism string) *SMTP {
 	certificate := NewCertificate(t)
 	s := &SMTP{User: "ann", Password: "pässword 1", Authority: certificate.Authority}
 	s.Port = startTool(t, "aiosmtpd/bin/python", func(dir, port string) []string {
-		s.inbox = filepath.Join(dir, "inbox")
-		return []string{"-X", "utf8", "-c", smtpScript, port, security, certificate.Certificate, certificate.Key, s.User, s.Password, mechanism, s.inbox}
+		s.Inbox = filepath.Join(dir, "inbox")
+		return []string{"-X", "utf8", "-c", smtpScript, port, security, certificate.Certificate, certificate.Key, s.User, s.Password, mechanism, s.Inbox}
 	})
 	return s
 }
@@ -49,12 +49,12 @@ func StartSMTP(t testing.TB, security, mechanism string) *SMTP {
 // Take returns the mail that has arrived since the last call.
 func (s *SMTP) Take(t testing.TB) (received []Mail) {
 	t.Helper()
-	lines, err := os.ReadFile(s.inbox)
+	lines, err := os.ReadFile(s.Inbox)
 	if os.IsNotExist(err) {
 		return nil
 	}
 	if err == nil {
-		err = os.Remove(s.inbox)
+		err = os.Remove(s.Inbox)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -13,3 +13,19 @@ pipeline:
     Build the star:
       type: run-transformation
       parameters: {transformationJob: star.tran.yaml}
+design:
+  components:
+    Start:
+      position: {x: 0, y: 0}
+    Sync the shop:
+      position: {x: 176, y: 0}
+    Build the star:
+      position: {x: 352, y: 0}
+  notes:
+    "1":
+      position: {x: 0, y: -160}
+      size: {height: 112, width: 408}
+      content: |
+        **Press Run** to copy the shop and build a star schema from it.
+
+        Double-click **Build the star** to open that job. Select a component there, and the Sample tab shows its rows.

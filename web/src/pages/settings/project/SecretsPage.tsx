@@ -1,0 +1,5 @@
+import { Page } from "../../../ui/Page";
+
+export function SecretsPage() {
+  return <Page title="SecretsPage">{null}</Page>;
+}

@@ -1,0 +1,5 @@
+import { Page } from "../../ui/Page";
+
+export function SqlPage() {
+  return <Page title="SqlPage">{null}</Page>;
+}

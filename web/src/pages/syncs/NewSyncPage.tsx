@@ -1,0 +1,5 @@
+import { Page } from "../../ui/Page";
+
+export function NewSyncPage() {
+  return <Page title="NewSyncPage">{null}</Page>;
+}

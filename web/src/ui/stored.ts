@@ -1,0 +1,35 @@
+import { useCallback, useState } from "react";
+
+// The browser's storage may be switched off, full or hold anything. None of that is an error.
+
+export function recall<T>(key: string): T | undefined {
+  try {
+    return JSON.parse(localStorage.getItem(`millrace.${key}`) ?? "") as T;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Stores a value, or with undefined removes it. It reports whether that worked. */
+export function remember(key: string, value: unknown): boolean {
+  try {
+    if (value === undefined) localStorage.removeItem(`millrace.${key}`);
+    else localStorage.setItem(`millrace.${key}`, JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** State that outlasts the page. */
+export function useStored<T>(key: string, initial: T): [T, (value: T) => void] {
+  const [value, setValue] = useState(() => recall<T>(key) ?? initial);
+  const store = useCallback(
+    (next: T) => {
+      remember(key, next);
+      setValue(next);
+    },
+    [key],
+  );
+  return [value, store];
+}
