@@ -131,6 +131,7 @@ schedules: {people: {sync: people.sync.yaml, follow: true, agent: inside}, pets:
 
 	server.Post("/api/v1/connections/test", map[string]any{"connection": "shop", "agent": "inside"}).Require(200, `"success"`)
 	server.Post("/api/v1/connections/tables", map[string]any{"connection": "shop", "agent": "inside"}).Require(200, "people", "card")
+	server.Get("/api/v1/syncs/people/layout").Require(200, `"target":"card"`)
 	server.Get("/api/v1/syncs/people/check").Require(200, "public.people")
 	if reply := server.Post("/api/v1/connections/test", map[string]any{"connection": "wrong", "agent": "inside"}); !strings.Contains(reply.Body, "nobody") {
 		t.Errorf("got %s", reply)

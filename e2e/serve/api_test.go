@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/millrace/millrace/e2e/harness"
+	"github.com/millrace/millrace/internal/source/salesforce/salesforcetest"
 	"github.com/millrace/millrace/internal/testserver"
 )
 
@@ -152,7 +153,7 @@ func TestASyncIsLookedAfterThroughTheAPI(t *testing.T) {
 			t.Errorf("the OpenAPI document allows no null, but %s", reply)
 		}
 	}
-	whole(s.Get("/api/v1/syncs"), `"path":"syncs/shop.sync.yaml"`)
+	whole(s.Get("/api/v1/syncs"), `"path":"syncs/shop.sync.yaml"`, `"from":"shop"`, `"mode":"cdc"`)
 	whole(s.Post("/api/v1/connections/test", `{"connection": "shop"}`), "success")
 	whole(s.Post("/api/v1/connections/tables", map[string]string{"url": db.URL}), `"name":"public.a"`, `"key":["id"]`, `(9)"`)
 	whole(s.Get("/api/v1/syncs/shop/status"), `"started":false`)
@@ -166,7 +167,17 @@ func TestASyncIsLookedAfterThroughTheAPI(t *testing.T) {
 
 	db.Exec("ALTER TABLE a ADD more int DEFAULT 7", "INSERT INTO a VALUES (3)")
 	s.Post("/api/v1/runs?wait=true", `{"sync": "shop"}`).Require(200)
-	whole(s.Get("/api/v1/syncs/shop/status"), `"adopted":false`)
+	whole(s.Get("/api/v1/syncs/shop/status"), `"adopted":false`, `"unadopted":["more"]`)
+	whole(s.Get("/api/v1/syncs/shop/layout"), `"key":["id"]`, `(9)","target":"name","targetType":"VARCHAR"}`, `{"name":"more","sourceType":"integer"}`)
 	whole(s.Post("/api/v1/syncs/shop/resync", `{"tables": ["public.a"], "adopt": true}`), `"status":"success"`)
 	awaitRows(p, s.Process, "SELECT sum(more) FROM public.a", "21")
+}
+
+func TestALargeSalesforceOrgIsListedByName(t *testing.T) {
+	t.Parallel()
+	org := salesforcetest.New(t)
+	for i := range 101 {
+		org.Define(fmt.Sprintf("Thing%d__c", i))
+	}
+	harness.NewProject(t, nil).Serve().Post("/api/v1/connections/tables", map[string]string{"url": org.URL()}).Require(200, `"Thing0__c"`, `"Thing100__c"`)
 }

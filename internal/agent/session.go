@@ -94,6 +94,8 @@ func (s *session) do(ctx context.Context, c fleet.Command, send func(fleet.Reply
 		stop()
 	case fleet.Inspect:
 		r.Status, err = s.Site.Status(ctx, task)
+	case fleet.Layout:
+		r.Layout, err = s.Site.Layout(ctx, task)
 	case fleet.Plan:
 		r.Plan, err = s.Site.Plan(ctx, task)
 	case fleet.Verify:

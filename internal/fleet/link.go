@@ -151,6 +151,11 @@ func (l *link) Status(ctx context.Context, task launch.Task) (*replicate.Status,
 	return answer(reply.Status, err)
 }
 
+func (l *link) Layout(ctx context.Context, task launch.Task) (*replicate.Layout, error) {
+	reply, err := l.ask(ctx, task, Command{Verb: Layout}, nil)
+	return answer(reply.Layout, err)
+}
+
 func (l *link) Plan(ctx context.Context, task launch.Task) (*replicate.Plan, error) {
 	reply, err := l.ask(ctx, task, Command{Verb: Plan}, nil)
 	return answer(reply.Plan, err)

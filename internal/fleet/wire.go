@@ -40,6 +40,7 @@ const (
 	CatchUp Verb = "sync"
 	Follow  Verb = "follow"
 	Inspect Verb = "status"
+	Layout  Verb = "layout"
 	Plan    Verb = "plan"
 	Verify  Verb = "verify"
 	Resync  Verb = "resync"
@@ -86,6 +87,7 @@ type Reply struct {
 
 	Result       *replicate.Result       `json:"result,omitempty"`
 	Status       *replicate.Status       `json:"status,omitempty"`
+	Layout       *replicate.Layout       `json:"layout,omitempty"`
 	Plan         *replicate.Plan         `json:"plan,omitempty"`
 	Verification *replicate.Verification `json:"verification,omitempty"`
 	Tables       []Table                 `json:"tables,omitempty"`

@@ -16,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/replicate"
 	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/sink"
+	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -24,6 +25,7 @@ type Site interface {
 	// Run returns when the sync has caught up, or with follow when the context ends. The result may be nil with an error.
 	Run(ctx context.Context, task Task, follow bool, listener Listener) (*replicate.Result, error)
 	Status(ctx context.Context, task Task) (*replicate.Status, error)
+	Layout(ctx context.Context, task Task) (*replicate.Layout, error)
 	// Plan has what millrace check and sync --dry-run say.
 	Plan(ctx context.Context, task Task) (*replicate.Plan, error)
 	Verify(ctx context.Context, task Task, repair bool) (*replicate.Verification, error)
@@ -100,6 +102,11 @@ func (l Local) Status(ctx context.Context, task Task) (*replicate.Status, error)
 	return with(ctx, l, task, func(s *replicate.Sync) (*replicate.Status, error) { return s.Status(ctx) })
 }
 
+// Layout implements Site.
+func (l Local) Layout(ctx context.Context, task Task) (*replicate.Layout, error) {
+	return with(ctx, l, task, func(s *replicate.Sync) (*replicate.Layout, error) { return s.Layout(ctx) })
+}
+
 // Plan implements Site.
 func (l Local) Plan(ctx context.Context, task Task) (*replicate.Plan, error) {
 	return with(ctx, l, task, func(s *replicate.Sync) (*replicate.Plan, error) { return s.Plan(ctx, false) })
@@ -159,12 +166,18 @@ func (l Local) discover(ctx context.Context, task Task, connection string, wante
 	if err != nil {
 		return nil, err
 	}
-	source, err := sync.OpenSource(ctx, config.From)
+	opened, err := sync.OpenSource(ctx, config.From)
 	if err != nil {
 		return nil, err
 	}
-	tables, err := source.Discover(ctx, func(change.Name) bool { return wanted })
-	return tables, errors.Join(err, source.Close())
+	tables, err := opened.Discover(ctx, func(change.Name) bool { return wanted })
+	if errors.Is(err, source.ErrTooMany) { // their names will do to choose from
+		_, err = opened.Discover(ctx, func(name change.Name) bool {
+			tables = append(tables, change.Table{Name: name})
+			return false
+		})
+	}
+	return tables, errors.Join(err, opened.Close())
 }
 
 // agents are the sites that are connected to this server, by name.

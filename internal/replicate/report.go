@@ -34,6 +34,8 @@ type TableResult struct {
 	Cursor string `json:"cursor,omitempty"`
 	// RenamedColumns has the replica's name for each column that could not keep its own.
 	RenamedColumns map[string]string `json:"renamedColumns,omitempty"`
+	// Unadopted names the source's new columns that the replica has not taken in.
+	Unadopted []string `json:"unadopted,omitempty"`
 	// Recopy is the table's last, in whichever run.
 	Recopy sink.Recopy `json:"recopy,omitzero"`
 }

@@ -226,6 +226,7 @@ func resultOf(t *sink.Table) TableResult {
 	return TableResult{
 		Name: t.Source.Name.String(), Target: t.Target.String(), Mode: Mode(t.Mode),
 		Status: t.Status, Message: t.Message, Counts: t.Counts, Cursor: t.Cursor, RenamedColumns: renamed, Recopy: t.Recopy,
+		Unadopted: slices.Concat(t.Skipped, t.Withheld),
 	}
 }
 

@@ -3,12 +3,15 @@ package server
 import (
 	"context"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/settings"
+	"github.com/millrace/millrace/internal/yamlfile"
 )
 
 func (s *Server) addOverview() {
@@ -57,6 +60,9 @@ type runnable struct {
 	Kind      string   `json:"kind" enum:"orchestration,transformation,sync"`
 	Schedules []string `json:"schedules" doc:"Those that run it in this environment"`
 	Agent     string   `json:"agent,omitempty" doc:"The one that runs a sync"`
+	From      string   `json:"from,omitempty" doc:"A sync's source: a connection, a path, or a URL without login and options"`
+	To        string   `json:"to,omitempty" doc:"Its target, unless that is the environment's warehouse"`
+	Mode      string   `json:"mode,omitempty" doc:"Its mode, if its file sets one for all tables"`
 }
 
 // runnables lists the syncs, or else the jobs, of an environment's version of the project.
@@ -107,6 +113,18 @@ type syncList struct {
 }
 
 func (s *Server) listSyncs(_ context.Context, in *InEnvironment) (*Reply[syncList], error) {
+	task, err := s.Service.Task(in.Environment, "")
+	if err != nil {
+		return nil, err
+	}
 	syncs, err := s.runnables(in.Environment, true)
+	for i := range syncs {
+		// A file that cannot be read is listed all the same, and its other routes say what is wrong.
+		if sync := &syncs[i]; task.Project.CheckPath(sync.Path) == nil {
+			text, _ := yamlfile.OnDisk(filepath.Join(task.Project.Definitions, sync.Path))
+			definition, _ := settings.ReadSync(sync.Path, text)
+			sync.From, sync.To, sync.Mode = settings.Outline(definition.From), settings.Outline(definition.To), string(definition.Mode)
+		}
+	}
 	return reply(syncList{syncs}, err)
 }

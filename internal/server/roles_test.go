@@ -45,6 +45,7 @@ var whoMayCall = map[string]string{
 		GET /api/v1/schedules
 		GET /api/v1/timetable
 		GET /api/v1/syncs/{sync}/status
+		GET /api/v1/syncs/{sync}/layout
 		GET /api/v1/syncs/{sync}/series
 		GET /api/v1/sync-overview
 		GET /api/v1/alerts
@@ -75,6 +76,7 @@ var whoMayCall = map[string]string{
 	"editor admin": `
 		POST /api/v1/alerts/test
 		POST /api/v1/mail/test
+		PUT /api/v1/alerts/mail
 		DELETE /api/v1/connections/{name}
 		PUT /api/v1/connections/{name}
 		POST /api/v1/connections/{name}/test

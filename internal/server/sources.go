@@ -81,7 +81,9 @@ type sourceTable struct {
 	Table   string         `json:"table"`
 	Key     []string       `json:"key"`
 	Rows    int64          `json:"rows" doc:"An estimate, and 0 if unknown"`
-	Columns []sourceColumn `json:"columns"`
+	Columns []sourceColumn `json:"columns" doc:"Empty if the source has too many tables to describe"`
+
+	ByNameOnly bool `json:"byNameOnly,omitempty" doc:"Whether patterns with a * leave it out, as they do a view"`
 }
 
 type sourceColumn struct {
@@ -103,7 +105,7 @@ func (s *Server) sourceTables(ctx context.Context, in *struct{ Body connectionCh
 	}
 	return reply(sourceTableList{each(tables, func(t change.Table) sourceTable {
 		return sourceTable{
-			Name: t.Name.String(), Schema: t.Name.Schema, Table: t.Name.Table, Key: orEmpty(t.Key), Rows: t.Rows,
+			Name: t.Name.String(), Schema: t.Name.Schema, Table: t.Name.Table, Key: orEmpty(t.Key), Rows: t.Rows, ByNameOnly: t.ByNameOnly,
 			Columns: each(t.Columns, func(c change.Column) sourceColumn { return sourceColumn{c.Name, c.Type.String(), c.Type.Native} }),
 		}
 	})}, nil)

@@ -13,6 +13,7 @@ import (
 func (s *Server) addSyncs() {
 	const tag, one = "Syncs", V1 + "/syncs/{sync}"
 	Register(s, Route{Method: http.MethodGet, Path: one + "/status", Access: Viewer, ID: "get-sync-status", Tag: tag, Summary: "Give a sync's lag, counts and schema changes"}, s.syncStatus)
+	Register(s, Route{Method: http.MethodGet, Path: one + "/layout", Access: Viewer, ID: "get-sync-layout", Tag: tag, Summary: "Give each replica table's key, and its columns with their types at both ends"}, s.syncLayout)
 	Register(s, Route{Method: http.MethodGet, Path: one + "/check", Access: Runner, ID: "check-sync", Tag: tag, Summary: "Say what a run would do, and what it still needs"}, s.checkSync)
 	Register(s, Route{Method: http.MethodPost, Path: one + "/verify", Access: Runner, ID: "verify-sync", Tag: tag, Summary: "Compare the replica with its source"}, s.verifySync)
 	Register(s, Route{Method: http.MethodPost, Path: one + "/resync", Access: Runner, ID: "resync", Tag: tag, Summary: "Copy tables again"}, s.resync)
@@ -94,6 +95,11 @@ func (s *Server) syncStatus(ctx context.Context, in *SyncPath) (*Reply[*replicat
 		func(status *replicate.Status) []*string {
 			return append(tableMessages(status.Tables), within(status.Warnings, func(warning *string) *string { return warning })...)
 		})
+}
+
+func (s *Server) syncLayout(ctx context.Context, in *SyncPath) (*Reply[*replicate.Layout], error) {
+	return atSite(s, *in, func(site launch.Site, task launch.Task) (*replicate.Layout, error) { return site.Layout(ctx, task) },
+		func(*replicate.Layout) []*string { return nil })
 }
 
 func (s *Server) checkSync(ctx context.Context, in *SyncPath) (*Reply[*replicate.Plan], error) {

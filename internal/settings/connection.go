@@ -22,7 +22,7 @@ type Connection struct {
 	Host     string    `json:"host,omitempty"`
 	Port     string    `json:"port,omitempty"`
 	Database string    `json:"database,omitempty" doc:"All that follows the host"`
-	Path     string    `json:"path,omitempty" doc:"Of a file, in place of host and database"`
+	Path     string    `json:"path,omitempty" doc:"Of a file or a folder, or a bucket with a path in it, in place of host and database"`
 	User     string    `json:"user,omitempty"`
 	Password *Password `json:"password,omitempty"`
 	TLS      TLS       `json:"tls,omitzero"`
@@ -63,6 +63,8 @@ func (c *Connection) namedOptions() map[string]*string {
 var (
 	serverURL = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*)://(?:([^:/?#]*?)(?::([^/?#]*))?@)?(\[[^\]]*\]|[^:/?#@]*)(?::(\d+|\$\{[^}]*\}))?(?:/([^?#@]*))?(?:\?(.*))?$`)
 	fileURL   = regexp.MustCompile(`(?i)^(sqlite3?|duckdb):(.+)$`)
+	// A bucket's keys and a glob's signs are taken as they are written, so these have no escapes and no options.
+	storageURL = regexp.MustCompile(`(?i)^(file|s3|gs|azure)://([^@/]*(?:/.*)?)$`)
 )
 
 // hidden has a URL's passwords as they are written: the user's under "", and the others by their options.
@@ -79,6 +81,9 @@ func unescape(text string) string {
 // parseConnection takes what it cannot cut up for a secret, as there is no telling where its password is.
 func parseConnection(text string) (Connection, hidden) {
 	if m := fileURL.FindStringSubmatch(text); m != nil {
+		return Connection{Type: m[1], Path: m[2]}, nil
+	}
+	if m := storageURL.FindStringSubmatch(text); m != nil {
 		return Connection{Type: m[1], Path: m[2]}, nil
 	}
 	m := serverURL.FindStringSubmatch(text)
@@ -108,6 +113,20 @@ func parseConnection(text string) (Connection, hidden) {
 	return c, passwords
 }
 
+// Outline gives a connection's name, a path or a URL without all that might be a password, for those who may not read the file.
+func Outline(text string) string {
+	if !strings.ContainsAny(text, ":@=") {
+		return text
+	}
+	c, _ := parseConnection(text)
+	if c.URL != nil {
+		return secret.Mask
+	}
+	path, _, _ := strings.Cut(c.Path, "?")
+	bare, _ := Connection{Type: c.Type, Host: c.Host, Port: c.Port, Database: c.Database, Path: path}.url("", new(vault)) // blank on an error
+	return bare
+}
+
 func readConnections(owner *yaml.Node) map[string]Connection {
 	all := map[string]Connection{}
 	for _, entry := range yamledit.Entries(yamledit.Get(owner, "connections")) {
@@ -134,8 +153,10 @@ func (c Connection) url(old string, v *vault) (string, error) {
 		return "", fault.Usagef("a connection needs either its type, such as postgres, or a url with a value or a secret")
 	case fileURL.MatchString(c.Type + ":x"):
 		return c.Type + ":" + c.Path, nil
+	case c.Path != "" && storageURL.MatchString(c.Type+"://"+c.Path):
+		return c.Type + "://" + c.Path, nil
 	case c.Path != "":
-		return "", fault.Usagef("only sqlite and duckdb take a path; give host and database")
+		return "", fault.Usagef("only sqlite, duckdb, file and buckets take a path, and that has no login; give host and database")
 	}
 	text := c.Type + "://"
 	if password := v.written(c.Password, "password", passwords[""]); password != "" {
@@ -206,7 +227,7 @@ func (f *File) checkURL(text string, c Connection) (err error) {
 		anyValue := secret.NewStore(func(string) (string, bool) { return "1", true })
 		text, err = anyValue.ExpandURL(text)
 	}
-	if err == nil && text != "" {
+	if err == nil && text != "" && !storageURL.MatchString(text) {
 		_, err = endpoint.Parse(text, f.dir)
 	}
 	return err

@@ -93,6 +93,11 @@ type Writer interface {
 	Close() error
 }
 
+// Typed is a Sink that has names of its own for types.
+type Typed interface {
+	TypeName(change.Type) string
+}
+
 // Patient is a Sink, and its Writer, whose commits are dear, so that changes wait for company.
 type Patient interface {
 	// Patience is how long they wait. Spent asks for a commit as soon as may be.

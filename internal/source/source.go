@@ -16,6 +16,9 @@ import (
 // Opener connects to a source. It changes nothing there.
 type Opener func(ctx context.Context, at endpoint.Endpoint) (Source, error)
 
+// ErrTooMany is Discover's refusal to describe every table. It still shows their names to a caller that wants none.
+var ErrTooMany = errors.New("choose some with tables")
+
 // Source is a database, or anything else that has tables. It is safe for
 // concurrent use.
 type Source interface {

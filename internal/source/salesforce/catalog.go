@@ -146,7 +146,7 @@ func (o *org) Discover(ctx context.Context, want func(change.Name) bool) ([]chan
 	}
 	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !want(change.Name{Table: name}) })
 	if len(names) > mostUnnamed && len(names) == len(all) {
-		return nil, fault.Usagef("the org has %d objects, most of them Salesforce's own; choose some with tables, such as Account,Contact,*__c", len(all))
+		return nil, fault.Usagef("the org has %d objects, most of them Salesforce's own; %w, such as Account,Contact,*__c", len(all), source.ErrTooMany)
 	}
 	var tables []change.Table
 	for _, name := range names {

@@ -47,6 +47,9 @@ func Opener(open warehouse.Opener) sink.Opener {
 // Identity implements endpoint.Identified.
 func (s *Sink) Identity() string { return endpoint.IdentityOf(s.warehouse) }
 
+// TypeName implements sink.Typed.
+func (s *Sink) TypeName(t change.Type) string { return s.warehouse.Dialect().TypeName(t) }
+
 // Close implements sink.Sink.
 func (s *Sink) Close() error { return s.warehouse.Close() }
 

@@ -1125,6 +1125,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/syncs/{sync}/layout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give each replica table's key, and its columns with their types at both ends */
+        get: operations["get-sync-layout"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/syncs/{sync}/rejects": {
         parameters: {
             query?: never;
@@ -1503,6 +1520,13 @@ export interface components {
         ChannelTests: {
             channels: components["schemas"]["ChannelTest"][];
         };
+        ColumnLayout: {
+            masked?: boolean;
+            name: string;
+            sourceType?: string;
+            target?: string;
+            targetType?: string;
+        };
         ColumnList: {
             columns: components["schemas"]["ResultColumn"][];
         };
@@ -1626,7 +1650,7 @@ export interface components {
                 [key: string]: string;
             };
             password?: components["schemas"]["Password"];
-            /** @description Of a file, in place of host and database */
+            /** @description Of a file or a folder, or a bucket with a path in it, in place of host and database */
             path?: string;
             port?: string;
             /** @description Those that are passwords */
@@ -1985,6 +2009,9 @@ export interface components {
             variables?: {
                 [key: string]: string | number | boolean;
             };
+        };
+        Layout: {
+            tables: components["schemas"]["TableLayout"][];
         };
         Line: {
             /** Format: date-time */
@@ -2351,12 +2378,18 @@ export interface components {
         Runnable: {
             /** @description The one that runs a sync */
             agent?: string;
+            /** @description A sync's source: a connection, a path, or a URL without login and options */
+            from?: string;
             /** @enum {string} */
             kind: "orchestration" | "transformation" | "sync";
+            /** @description Its mode, if its file sets one for all tables */
+            mode?: string;
             name: string;
             path: string;
             /** @description Those that run it in this environment */
             schedules: string[];
+            /** @description Its target, unless that is the environment's warehouse */
+            to?: string;
         };
         SampleOrder: {
             component: string;
@@ -2516,6 +2549,9 @@ export interface components {
             type: string;
         };
         SourceTable: {
+            /** @description Whether patterns with a * leave it out, as they do a view */
+            byNameOnly?: boolean;
+            /** @description Empty if the source has too many tables to describe */
             columns: components["schemas"]["SourceColumn"][];
             key: string[];
             /** @description As a sync's file names it */
@@ -2691,6 +2727,12 @@ export interface components {
             mode?: "disable" | "allow" | "prefer" | "require" | "verify-ca" | "verify-full";
             rootCert?: string;
         };
+        TableLayout: {
+            columns: components["schemas"]["ColumnLayout"][];
+            key: string[];
+            name: string;
+            write: string;
+        };
         TablePlan: {
             /** Format: int64 */
             bytes: number;
@@ -2720,6 +2762,7 @@ export interface components {
             };
             status: string;
             target: string;
+            unadopted?: string[];
         };
         TableRule: {
             cursor?: string;
@@ -5706,6 +5749,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Plan"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "get-sync-layout": {
+        parameters: {
+            query?: {
+                /** @description The project's first by default */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                /** @description Its file's name without the extension, or its path with each / as %2F */
+                sync: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Layout"];
                 };
             };
             /** @description Error */
