@@ -70,6 +70,17 @@ func TestSettingsChangeInPlace(t *testing.T) {
 	lacks(t, d.onDisk("millrace.yaml")+d.server.Get("/api/v1/audit").Body+d.server.Stderr(), "hunter3", "hunter4", "hunter5")
 }
 
+func TestRecipientsOfAlertsChangeInPlace(t *testing.T) {
+	t.Parallel()
+	const before = "alerts:\n  ignore: [recopy] # too many\n"
+	d := newDesigner(t, map[string]string{"millrace.yaml": before})
+	d.ask("PUT /alerts/mail", object{"to": []string{"no address"}}).Require(400)
+	d.ask("PUT /alerts/mail", object{"to": []string{"ops@example.com"}}).Require(200, `"alerts":{"mail":["ops@example.com"],"ignore":["recopy"]}`)
+	d.ask("GET /alerts", nil).Require(200, `"name":"mail"`)
+	d.ask("PUT /alerts/mail", object{"to": []string{}}).Require(200)
+	d.wantOnDisk("millrace.yaml", before)
+}
+
 func TestASyncIsSetUpThroughForms(t *testing.T) {
 	t.Parallel()
 	const password = "p@ss/w:rd #${x}"

@@ -26,6 +26,7 @@ func (s *Server) addSettings() {
 	Register(s, route(http.MethodPost, connection+"/test", "try-connection", "Sign in with a connection's form, and save nothing"), s.tryConnection)
 	Register(s, route(http.MethodPut, mail, "set-mail", "Replace the settings for mail"), s.setMail)
 	Register(s, route(http.MethodDelete, mail, "delete-mail", "Remove the settings for mail"), s.deleteMail)
+	Register(s, route(http.MethodPut, "/alerts/mail", "set-alert-recipients", "Say to whom alerts are mailed"), s.setAlertRecipients)
 	Register(s, route(http.MethodPut, schedule, "set-schedule", "Add or replace a schedule"), s.setSchedule)
 	Register(s, route(http.MethodDelete, schedule, "delete-schedule", "Remove a schedule"), s.deleteSchedule)
 	Register(s, route(http.MethodPut, variable, "set-variable", "Add or replace an environment's variable"), s.setVariable)
@@ -152,6 +153,19 @@ func (s *Server) setMail(ctx context.Context, in *struct {
 
 func (s *Server) deleteMail(ctx context.Context, in *Owner) (*settingsReply, error) {
 	return s.changeSetting(ctx, in.Preconditions, in.Environment, []string{"mail"}, (*settings.File).Delete)
+}
+
+type recipients struct {
+	To []string `json:"to" nullable:"false" doc:"Empty for no mail"`
+}
+
+func (s *Server) setAlertRecipients(ctx context.Context, in *struct {
+	Preconditions
+	Body recipients
+}) (*settingsReply, error) {
+	Note(ctx, "to %q", in.Body.To)
+	return s.changeSetting(ctx, in.Preconditions, "", []string{"alerts", "mail"},
+		func(file *settings.File, at settings.Place) error { return file.SetRecipients(at, in.Body.To) })
 }
 
 func (s *Server) setSchedule(ctx context.Context, in *struct {

@@ -27,6 +27,7 @@ import (
 type Settings struct {
 	Connections  map[string]Connection   `json:"connections"`
 	Mail         *Mail                   `json:"mail,omitempty"`
+	Alerts       AlertSettings           `json:"alerts,omitzero" required:"false"`
 	Schedules    map[string]ScheduleKeys `json:"schedules"`
 	Environments []EnvironmentSettings   `json:"environments"`
 }
@@ -80,6 +81,7 @@ func (f *File) load(text []byte) (*project.Project, error) {
 // Read gives all the settings.
 func (f *File) Read() (all Settings, _ error) {
 	all = Settings{Connections: readConnections(f.root), Mail: readMail(f.root), Schedules: map[string]ScheduleKeys{}}
+	all.Alerts = AlertSettings{f.project.Alerts.Mail, f.project.Alerts.Ignore}
 	for _, entry := range yamledit.Entries(yamledit.Get(f.root, "schedules")) {
 		var keys ScheduleKeys
 		if err := yamlfile.Decode(project.FileName, entry.Value, &keys); err != nil {

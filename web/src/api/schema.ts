@@ -56,6 +56,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/alerts/mail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Say to whom alerts are mailed */
+        put: operations["set-alert-recipients"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/alerts/test": {
         parameters: {
             query?: never;
@@ -1470,6 +1487,12 @@ export interface components {
             /** Format: int64 */
             next?: number;
         };
+        AlertSettings: {
+            /** @description The kinds that are not raised, unless a schedule has its own list */
+            ignore?: string[];
+            /** @description The recipients */
+            mail?: string[];
+        };
         AuditEntry: {
             action: string;
             address: string;
@@ -2201,6 +2224,10 @@ export interface components {
             /** @description The remote's commit */
             theirs: string;
         };
+        Recipients: {
+            /** @description Empty for no mail */
+            to: string[];
+        };
         Recopy: {
             /** Format: date-time */
             at: string;
@@ -2500,6 +2527,7 @@ export interface components {
             retainedBytes?: number;
         };
         SettingsDocument: {
+            alerts?: components["schemas"]["AlertSettings"];
             connections: {
                 [key: string]: components["schemas"]["Connection"];
             };
@@ -3052,6 +3080,45 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AlertPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "set-alert-recipients": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The version that was read, or * for any */
+                "If-Match"?: string;
+                /** @description Refuses to replace a setting that is there */
+                "If-None-Match"?: "*";
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Recipients"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SettingsDocument"];
                 };
             };
             /** @description Error */
