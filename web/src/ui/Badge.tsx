@@ -42,3 +42,13 @@ export function RunStatus({ status, children }: { status: string; children?: Rea
     </Badge>
   );
 }
+
+/** The same as an icon alone, for dense lists. */
+export function StatusIcon({ status }: { status: string }) {
+  const [tone, Icon, name] = statuses[status] ?? ["plain", CircleMinus, status];
+  return (
+    <span className="status-icon" data-tone={tone} role="img" aria-label={name} title={name}>
+      <Icon className={Icon === LoaderCircle ? "spin" : undefined} />
+    </span>
+  );
+}
