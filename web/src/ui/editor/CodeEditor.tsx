@@ -21,6 +21,8 @@ export interface EditorHandle {
   selection: () => string;
   /** Puts text in place of the selection. */
   insert: (text: string) => void;
+  /** Adds a separator and a text at the end, and selects the text. */
+  append: (separator: string, text: string) => void;
 }
 
 interface Props {
@@ -130,6 +132,12 @@ export function CodeEditor({
     },
     insert: (text) => {
       view.current?.dispatch(view.current.state.replaceSelection(text));
+      view.current?.focus();
+    },
+    append: (separator, text) => {
+      const from = view.current?.state.doc.length ?? 0;
+      const selection = { anchor: from + separator.length, head: from + separator.length + text.length };
+      view.current?.dispatch({ changes: { from, insert: separator + text }, selection, scrollIntoView: true });
       view.current?.focus();
     },
   }));
