@@ -132,6 +132,15 @@ func TestFreeSQLIsBoundedAuditedAndSafeToDownload(t *testing.T) {
 		if cut := d.ask("POST /sql/csv", sql(endless)).Require(200); cut.Header.Get("Millrace-Truncated") != "true" || strings.Count(cut.Body, "\n") != 3 {
 			t.Errorf("%s, with %v", cut, cut.Header)
 		}
+
+		readOnly := func(text string) object {
+			return object{"sql": text, "environment": environment, "limit": 2, "readOnly": true}
+		}
+		d.ask("POST /sql", sql("CREATE SEQUENCE ids")).Require(200)
+		d.ask("POST /sql/csv", readOnly(endless)).Require(200, "0\n1\n")
+		d.ask("POST /sql/csv", readOnly("SELECT nextval('ids')")).Require(400, "read-only")
+		d.ask("POST /sql/csv", readOnly("SELECT 1; COMMIT; TRUNCATE t")).Require(400, "may write")
+		d.ask("POST /sql", sql("INSERT INTO t VALUES (0); SELECT count(*), nextval('ids') FROM t")).Require(200, `[["50001","1"]]`)
 	}
 
 	download := d.ask("POST /sql/csv", object{"sql": `SELECT '=1+1' AS "@a", -5 AS b, ' +x' AS c, 'a;=1' AS d, 'é,"' AS e, '2026-01-02' AS f`}).Require(200).Body

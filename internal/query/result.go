@@ -63,7 +63,8 @@ func (g *Grid) Describe(columns []change.Column) {
 }
 
 // Export runs a script, and writes the first rows of its result as CSV for a spreadsheet.
-func (s Script) Export(ctx context.Context, w warehouse.Warehouse, limit int, to io.Writer) (truncated bool, _ error) {
+// With readOnly, a script that would write fails, and changes nothing.
+func (s Script) Export(ctx context.Context, w warehouse.Warehouse, limit int, readOnly bool, to io.Writer) (truncated bool, _ error) {
 	out := bufio.NewWriter(to)
 	csv, started := CSV{Out: out, ForSpreadsheet: true}, false
 	start := func(columns []change.Column) error {
@@ -73,7 +74,7 @@ func (s Script) Export(ctx context.Context, w warehouse.Warehouse, limit int, to
 		started = true
 		return csv.Heading(columns)
 	}
-	columns, err := s.Run(ctx, w, func(columns []change.Column, rows change.Rows) error {
+	columns, err := s.run(ctx, w, readOnly, func(columns []change.Column, rows change.Rows) error {
 		err := cmp.Or(start(columns), csv.Write(rows, min(limit, rows.Len())))
 		if limit -= rows.Len(); err == nil && limit < 0 {
 			return ErrEnough

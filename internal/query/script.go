@@ -59,29 +59,48 @@ func (s Script) shown() int {
 func (s Script) HasResult() bool { return s.shown() >= 0 }
 
 // mayStop reports whether breaking a statement off would undo nothing.
-func (s Script) mayStop(i int) bool {
-	code := sqltext.Code(s[i])
+func (s Script) mayStop(i int) bool { return i == len(s)-1 && isQuery(s[i]) }
+
+// isQuery goes by a statement's words, and so cannot tell what the functions in it do.
+func isQuery(statement string) bool {
+	code := sqltext.Code(statement)
 	for _, token := range code {
 		if slices.ContainsFunc(writing, token.Is) {
 			return false
 		}
 	}
-	return i == len(s)-1 && slices.ContainsFunc(reading, code[0].Is)
+	return slices.ContainsFunc(reading, code[0].Is)
 }
 
 // Run runs all statements, and gives the last result to emit.
-func (s Script) Run(ctx context.Context, w warehouse.Warehouse, emit Emit) (columns []change.Column, _ error) {
+func (s Script) Run(ctx context.Context, w warehouse.Warehouse, emit Emit) ([]change.Column, error) {
+	return s.run(ctx, w, false, emit)
+}
+
+// run with readOnly takes only queries, which cannot end the transaction in which the warehouse refuses their writes.
+func (s Script) run(ctx context.Context, w warehouse.Warehouse, readOnly bool, emit Emit) (columns []change.Column, _ error) {
+	if readOnly && slices.ContainsFunc(s, func(statement string) bool { return !isQuery(statement) }) {
+		return nil, fault.Usagef("the script has more than queries, so it may write")
+	}
 	conn, err := w.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = conn.Close() }() // it only rolls back
+	if readOnly {
+		if _, err := conn.Exec(ctx, "BEGIN TRANSACTION READ ONLY"); err != nil {
+			return nil, err
+		}
+	}
 	shown := s.shown()
 	for i, statement := range s {
 		if i == shown {
 			columns, err = result(ctx, conn, statement, s.mayStop(i), emit)
 		} else {
 			_, err = conn.Exec(ctx, statement)
+		}
+		if readOnly && isRefusedWrite(err) { // which a connector takes for a fault of the warehouse
+			err = fault.Usagef("the query writes, which a read-only transaction does not allow")
 		}
 		if err != nil && len(s) > 1 {
 			return nil, fmt.Errorf("statement %d: %w", i+1, err)
@@ -90,6 +109,12 @@ func (s Script) Run(ctx context.Context, w warehouse.Warehouse, emit Emit) (colu
 		}
 	}
 	return columns, nil
+}
+
+// isRefusedWrite goes by the SQL standard's code for a write in a read-only transaction.
+func isRefusedWrite(err error) bool {
+	var coded interface{ SQLState() string }
+	return errors.As(err, &coded) && coded.SQLState() == "25006"
 }
 
 func result(ctx context.Context, conn warehouse.Conn, statement string, mayStop bool, emit Emit) ([]change.Column, error) {

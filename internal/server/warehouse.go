@@ -189,7 +189,8 @@ func (s *Server) runSQL(ctx context.Context, in *struct{ Body sqlOrder }) (*Repl
 
 type exportOrder struct {
 	FreeSQL
-	Limit int `json:"limit,omitempty" minimum:"1" maximum:"1048575" doc:"By default as many rows as a spreadsheet holds"`
+	Limit    int  `json:"limit,omitempty" minimum:"1" maximum:"1048575" doc:"By default as many rows as a spreadsheet holds"`
+	ReadOnly bool `json:"readOnly,omitempty" doc:"Whether to refuse all but queries, and run those in a read-only transaction"`
 }
 
 const (
@@ -206,7 +207,7 @@ func (s *Server) exportSQL(ctx context.Context, in *struct{ Body exportOrder }) 
 	_ = os.Remove(spool.Name()) // it lasts while it is open
 	var truncated bool
 	err = s.withScript(ctx, in.Body.FreeSQL, func(script query.Script, w warehouse.Warehouse) (err error) {
-		truncated, err = script.Export(ctx, w, cmp.Or(in.Body.Limit, spreadsheetRows), spool)
+		truncated, err = script.Export(ctx, w, cmp.Or(in.Body.Limit, spreadsheetRows), in.Body.ReadOnly, spool)
 		return err
 	})
 	size, unknown := spool.Seek(0, io.SeekCurrent)

@@ -1802,6 +1802,8 @@ export interface components {
              * @description By default as many rows as a spreadsheet holds
              */
             limit?: number;
+            /** @description Whether to refuse all but queries, and run those in a read-only transaction */
+            readOnly?: boolean;
             /** @description In the warehouse's own dialect. Several statements run in one session */
             sql: string;
         };
