@@ -19,6 +19,8 @@ interface Heard {
 
 export interface LiveRun extends Omit<Heard, "id"> {
   error: Error | null;
+  /** Whether the steps and lines from before the page was opened have all come. */
+  caughtUp: boolean;
 }
 
 const NOTHING: Heard = { steps: [], lines: [] };
@@ -65,7 +67,7 @@ export function useLiveRun(id: number | undefined): LiveRun {
       }),
   });
   const { run, steps, lines } = heard.id === id ? heard : NOTHING;
-  return { run: run ?? first.data, steps, lines, error: first.error };
+  return { run: run ?? first.data, steps, lines, error: first.error, caughtUp: !!run };
 }
 
 export const launch = (body: Api<"NewRun">): Promise<Run> => call(api.POST("/api/v1/runs", { body }));

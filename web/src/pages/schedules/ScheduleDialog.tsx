@@ -16,8 +16,6 @@ import { inWords } from "./when";
 interface Props {
   file?: string;
   name?: string;
-  /** Offers only syncs, to be run by this agent. */
-  agent?: string;
   onClose: () => void;
 }
 
@@ -26,13 +24,13 @@ export function ScheduleDialog(props: Props) {
   return props.file !== undefined && props.name === undefined ? <OfFile {...props} file={props.file} /> : <Editor {...props} />;
 }
 
-function OfFile({ file, agent, onClose }: Props & { file: string }) {
+function OfFile({ file, onClose }: Props & { file: string }) {
   const { may } = useSession();
   const all = useAllSchedules();
   const own = all.data?.filter((schedule) => schedule.file === file);
   const [editing, setEditing] = useState<{ name?: string }>();
   if (!editing && own?.length === 0 && may("editor")) setEditing({});
-  if (editing) return <Editor file={file} name={editing.name} agent={agent} onClose={onClose} />;
+  if (editing) return <Editor file={file} name={editing.name} onClose={onClose} />;
   if (!own && !all.error) return null; // it is not known yet which dialog to show
   const add = may("editor") && (
     <Button icon={Plus} onClick={() => setEditing({})}>
@@ -84,7 +82,7 @@ function OfFile({ file, agent, onClose }: Props & { file: string }) {
 }
 
 /** Reads what the form needs. */
-function Editor({ file, name, agent, onClose }: Props) {
+function Editor({ file, name, onClose }: Props) {
   const { may } = useSession();
   const settings = useSettings(may("editor"));
   const tree = useFiles();
@@ -92,9 +90,8 @@ function Editor({ file, name, agent, onClose }: Props) {
   const [found, setFound] = useState(name === undefined);
   if (!found && name !== undefined && settings.data && keysOf(settings.data, name)) setFound(true);
   if (found && settings.data && tree.data) {
-    const kinds = agent ? ["sync"] : ["orchestration", "transformation", "sync"];
-    const files = tree.data.files.filter(({ kind }) => kinds.includes(kind));
-    return <ScheduleForm settings={settings.data} files={files} name={name} file={file} agent={agent} onClose={onClose} />;
+    const files = tree.data.files.filter(({ kind }) => kind === "orchestration" || kind === "transformation" || kind === "sync");
+    return <ScheduleForm settings={settings.data} files={files} name={name} file={file} onClose={onClose} />;
   }
   const error = settings.error ?? tree.error;
   return (

@@ -7,12 +7,12 @@ import { useSession } from "../../shell/session";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field, Input, type Option, Select } from "../../ui/Field";
-import { count, stemOf } from "../../ui/format";
+import { count } from "../../ui/format";
 import { Notice } from "../../ui/Notice";
 import { toast } from "../../ui/toast";
 import { recipientsIn } from "../alerts/RecipientsDialog";
 import { AlertFields } from "./AlertFields";
-import { fileOf, isSame, type Keys, keysOf, type Settings, saveSchedule } from "./schedules";
+import { fileOf, freeName, isSame, type Keys, keysOf, type Settings, saveSchedule } from "./schedules";
 import { VariableFields } from "./VariableFields";
 import { WhenFields } from "./WhenFields";
 import { inWords } from "./when";
@@ -30,12 +30,6 @@ function pointedAt(keys: Keys, { path, kind }: Runnable): Keys {
   return { ...keys, job: path, sync: undefined, agent: undefined, follow: undefined, every: keys.follow ? "1h" : keys.every };
 }
 
-function freeName(settings: Settings, file: string): string {
-  let name = stemOf(file);
-  for (let n = 2; keysOf(settings, name); n++) name = `${stemOf(file)}-${n}`;
-  return name;
-}
-
 interface Props {
   settings: Settings;
   /** The files to choose from. */
@@ -44,11 +38,10 @@ interface Props {
   name?: string;
   /** What a new one starts with. */
   file?: string;
-  agent?: string;
   onClose: () => void;
 }
 
-export function ScheduleForm({ settings, files, name, file, agent, onClose }: Props) {
+export function ScheduleForm({ settings, files, name, file, onClose }: Props) {
   const { project, environment: chosen } = useSession();
   const environments = project.environments.map((one) => one.name);
   const environmentOf = (keys: Keys) => keys.environment ?? environments[0];
@@ -56,7 +49,7 @@ export function ScheduleForm({ settings, files, name, file, agent, onClose }: Pr
   const [seen, setSeen] = useState(onDisk);
   const [keys, setKeys] = useState((): Keys => {
     if (onDisk) return onDisk;
-    const blank = { ...(agent ? { follow: true, agent } : { every: "1h" }), environment: environments.length > 1 ? chosen : undefined };
+    const blank = { every: "1h", environment: environments.length > 1 ? chosen : undefined };
     const first = files.find(({ path }) => path === file);
     return first ? pointedAt(blank, first) : blank;
   });
@@ -65,7 +58,7 @@ export function ScheduleForm({ settings, files, name, file, agent, onClose }: Pr
 
   const path = fileOf(keys);
   const newName = typedName ?? freeName(settings, path);
-  const isSync = path ? !!keys.sync : !!agent;
+  const isSync = !!keys.sync;
   const environment = settings.environments.find((one) => one.name === environmentOf(keys));
   const twins = Object.entries(settings.schedules).filter(
     ([other, its]) => other !== name && fileOf(its) === path && environmentOf(its) === environmentOf(keys),
@@ -105,7 +98,7 @@ export function ScheduleForm({ settings, files, name, file, agent, onClose }: Pr
       )}
       <div className="when-fields">
         <div className={name === undefined ? undefined : "schedule-wide"}>
-          <Field label={agent ? "Sync" : "Job or sync"}>
+          <Field label="Job or sync">
             <Select
               required
               title={path}

@@ -5,6 +5,7 @@ import { type Api, api, call } from "../../api/client";
 import type { Run } from "../../api/liveRun";
 import { useSchedules, useSettings } from "../../api/queries";
 import { useSession } from "../../shell/session";
+import { stemOf } from "../../ui/format";
 import { type When, whenOf } from "./when";
 
 export type Keys = Api<"ScheduleKeys">;
@@ -27,6 +28,13 @@ export const fileOf = (keys: Keys): string => (keys.job ?? keys.sync ?? "").repl
 
 export const keysOf = ({ schedules }: Settings, name: string): Keys | undefined =>
   Object.hasOwn(schedules, name) ? schedules[name] : undefined;
+
+/** A name for a new schedule of a file. */
+export function freeName(settings: Settings, file: string): string {
+  let name = stemOf(file);
+  for (let n = 2; keysOf(settings, name); n++) name = `${stemOf(file)}-${n}`;
+  return name;
+}
 
 /** The schedules that the server has, and for an editor also those that only millrace.yaml has. It suits Loaded. */
 export function useAllSchedules() {
