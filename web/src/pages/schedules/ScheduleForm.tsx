@@ -1,12 +1,12 @@
 import "./ScheduleForm.css";
-import { ChevronRight } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { useState } from "react";
 import type { Api } from "../../api/client";
 import { useAgents } from "../../api/queries";
 import { useSession } from "../../shell/session";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Checkbox, Field, Input, type Option, Select } from "../../ui/Field";
+import { Fold } from "../../ui/Fold";
 import { count } from "../../ui/format";
 import { Notice } from "../../ui/Notice";
 import { toast } from "../../ui/toast";
@@ -76,7 +76,14 @@ export function ScheduleForm({ settings, files, name, file, onClose }: Props) {
     setKeys(onDisk ?? keys);
   };
   return (
-    <Dialog title={name === undefined ? "New schedule" : `Schedule ${name}`} size="medium" onClose={onClose} onSubmit={save}>
+    // Settling a conflict starts it afresh, without the error of the refused save.
+    <Dialog
+      key={JSON.stringify(seen)}
+      title={name === undefined ? "New schedule" : `Schedule ${name}`}
+      size="medium"
+      onClose={onClose}
+      onSubmit={save}
+    >
       {isOvertaken && (
         <Notice
           tone="warn"
@@ -150,19 +157,6 @@ export function ScheduleForm({ settings, files, name, file, onClose }: Props) {
         Enabled
       </Checkbox>
     </Dialog>
-  );
-}
-
-function Fold({ title, summary, children }: { title: string; summary: string; children: ReactNode }) {
-  return (
-    <details className="schedule-fold">
-      <summary className="row">
-        <ChevronRight />
-        <h3 className="nowrap">{title}</h3>
-        <span className="grow truncate muted small">{summary}</span>
-      </summary>
-      <div className="stack">{children}</div>
-    </details>
   );
 }
 
