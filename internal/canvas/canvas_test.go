@@ -75,6 +75,7 @@ func TestAnEditChangesOnlyItsOwnLines(t *testing.T) {
 		replaced    []string
 	}{
 		{orchestration, `{"move": {"component": "Load", "position": {"x": 16.5, "y": 0}}}`, []string{"x: 0", "x: 16.5"}},
+		{strings.Replace(orchestration, " {x: 0, y: 0}", "\n        x: 0\n        y: 0", 1), `{"move": {"component": "Load", "position": {"x": 0, "y": 8}}}`, []string{"y: 0", "y: 8"}},
 		{orchestration, `{"set": {"component": "Build", "parameters": {"rows": "10"}}}`, nil},
 		{orchestration, `{"set": {"component": "Build", "parameters": {"rows": 11}, "skipped": true}}`, []string{" *shared\n", "\n        rows: 11\n      skipped: true\n"}},
 		{orchestration, `{"link": {"from": "Load", "to": "Build", "on": "failure"}}`, []string{"[Build]\n", "[Build]\n        failure:\n        - \"Build\"\n"}},

@@ -167,7 +167,7 @@ func inOwnStyle(node *yaml.Node) string {
 var notAWord = regexp.MustCompile(`(?i)^(y|n|yes|no|true|false|on|off|null|~|[-+]?[\d.]+|)$`)
 
 func keyText(key *yaml.Node) string {
-	if key.Tag == "!!merge" {
+	if key.Tag == "!!merge" || key.Value == "y" && key.Line > 0 && key.Style == 0 { // a position that was typed by hand
 		return key.Value
 	}
 	if key.Style == yaml.DoubleQuotedStyle || notAWord.MatchString(key.Value) || strings.ContainsFunc(key.Value, mustEscape) {

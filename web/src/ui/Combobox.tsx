@@ -54,6 +54,7 @@ export function Combobox({ value = "", suggestions, onChange, onPick, ...input }
     >
       <Autocomplete.Input
         className="input"
+        data-suggests={suggestions.length > 0 || undefined}
         spellCheck={false}
         {...useField()}
         {...input}

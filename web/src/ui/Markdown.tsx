@@ -1,6 +1,7 @@
 import "./Code.css";
 import Render from "markdown-to-jsx";
 import type { ComponentProps } from "react";
+import { cx } from "./cx";
 
 /** Only a web address is a link. Nothing is ever loaded, and HTML stays text. */
 const options = {
@@ -18,9 +19,9 @@ const options = {
   },
 };
 
-export function Markdown({ children }: { children: string }) {
+export function Markdown({ className, children }: { className?: string; children: string }) {
   return (
-    <div className="markdown">
+    <div className={cx("markdown", className)}>
       <Render options={options}>{children}</Render>
     </div>
   );

@@ -21,6 +21,15 @@ export function remember(key: string, value: unknown): boolean {
   }
 }
 
+/** What follows a prefix in the keys that have it. */
+export function keysFrom(prefix: string): string[] {
+  try {
+    return Object.keys(localStorage).flatMap((key) => (key.startsWith(`millrace.${prefix}`) ? key.slice(`millrace.${prefix}`.length) : []));
+  } catch {
+    return [];
+  }
+}
+
 /** State that outlasts the page. */
 export function useStored<T>(key: string, initial: T): [T, (value: T) => void] {
   const [value, setValue] = useState(() => recall<T>(key) ?? initial);

@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { type BrowserContext, test as base, expect, type Page } from "@playwright/test";
 import { ADMIN_PASSWORD, Project } from "./project";
@@ -73,7 +73,7 @@ export class App {
 /** Takes the designer from a folder that Vite has built, which spares linking the program after each edit. */
 async function substituteBundle(context: BrowserContext, folder: string): Promise<void> {
   await context.route(
-    ({ pathname }) => !pathname.startsWith("/api/"),
+    ({ pathname }) => !pathname.startsWith("/api/") && (!pathname.startsWith("/assets/") || existsSync(join(folder, pathname))),
     async (route) => {
       const { pathname } = new URL(route.request().url());
       if (pathname.startsWith("/assets/")) return route.fulfill({ path: join(folder, pathname) });
