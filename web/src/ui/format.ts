@@ -37,7 +37,7 @@ export function fromNow(time: string, now: number): string {
 }
 
 /** The server's messages start in lower case, to be part of a longer one. A name at the start stays as it is. */
-export const sentence = (message: string): string => message.replace(/^[a-z](?=[a-z]*[ :,])/, (first) => first.toUpperCase());
+export const sentence = (message: string): string => message.replace(/^[a-z](?=[a-z]*(?:[ ,]|:\s))/, (first) => first.toUpperCase());
 
 export const messageOf = (error: unknown): string => sentence(error instanceof Error ? error.message : String(error));
 
