@@ -81,6 +81,12 @@ func (w *Workspace) describe(root *os.Root, name string) (FileEntry, error) {
 // unlisted are the folders of tools, and the two that no path may lead into.
 var unlisted = []string{".git", ".millrace", "node_modules", ".venv", "__pycache__"}
 
+// isBesideDatabase holds for the folders in which an open warehouse has its socket and spills.
+func isBesideDatabase(item fs.DirEntry) bool {
+	name := item.Name()
+	return item.IsDir() && (IsDatabase(strings.TrimSuffix(name, ".run")) || IsDatabase(strings.TrimSuffix(name, ".tmp"))) && !IsDatabase(name)
+}
+
 // List gives the files and folders in order of path. If there are too many, it leaves out the deepest.
 func (w *Workspace) List() (entries []FileEntry, truncated bool, _ error) {
 	root, err := os.OpenRoot(w.Dir)
@@ -91,7 +97,7 @@ func (w *Workspace) List() (entries []FileEntry, truncated bool, _ error) {
 	for folders := []string{""}; len(folders) > 0 && !truncated; folders = folders[1:] {
 		found, _ := fs.ReadDir(root.FS(), strings.TrimPrefix(strings.TrimSuffix("./"+folders[0], "/"), "./")) // one that cannot be read looks empty
 		for _, item := range found {
-			if slices.Contains(unlisted, strings.ToLower(item.Name())) || strings.HasPrefix(item.Name(), draftPrefix) {
+			if slices.Contains(unlisted, strings.ToLower(item.Name())) || strings.HasPrefix(item.Name(), draftPrefix) || isBesideDatabase(item) {
 				continue
 			}
 			entry, err := w.describe(root, folders[0]+item.Name())
