@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent } from "react";
-import { noteSignedOut } from "./cache";
-import { type Api, ApiError } from "./client";
+import { queryClient, SESSION } from "./cache";
+import type { Api } from "./client";
 
 type Handlers<Events> = { [Name in keyof Events]: (data: Events[Name]) => void };
 
@@ -36,9 +36,10 @@ export function useEvents<Events>(url: string | undefined, handlers: Handlers<Ev
       }
       source.addEventListener("end", (event) => {
         const { reason } = JSON.parse(event.data) as Api<"StreamEnd">;
-        done = reason === "done" || reason === "signed-out";
+        done = reason === "done";
         retry();
-        if (reason === "signed-out") noteSignedOut(new ApiError(401, reason));
+        // The browser may have a new session by now, as after a change of password.
+        if (reason === "signed-out") void queryClient.invalidateQueries({ queryKey: SESSION });
       });
     };
     open();

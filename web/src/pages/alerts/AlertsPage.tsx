@@ -42,7 +42,7 @@ export function AlertsPage() {
     </Button>
   );
   return (
-    <Page title="Alerts" about="Of all environments. An alert clears by itself once its cause is gone.">
+    <Page title="Alerts" about="All environments are listed. An alert clears by itself once its cause is gone.">
       <Tabs
         label="View"
         tabs={[

@@ -1,6 +1,6 @@
 import "./RunPage.css";
 import { useQuery } from "@tanstack/react-query";
-import { useDeferredValue, useMemo } from "react";
+import { useDeferredValue, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { Link, useParams } from "wouter";
 import { api, call } from "../../api/client";
 import { isGoingOn, type LiveRun, type Run, type Step, useLiveRun } from "../../api/liveRun";
@@ -61,7 +61,7 @@ function KnownRun({ run, ...live }: LiveRun & { run: Run }) {
   const resumable = hasStopped(run) && !successor && (live.steps.length > 0 || !!run.resumedFrom);
   return (
     <Page
-      title={`${stemOf(run.job)} #${run.id}`}
+      title={`#${run.id} ${stemOf(run.job)}`}
       parent={PARENT}
       badge={<RunStatus status={run.status} />}
       actions={<RunActions run={run} resumable={resumable} />}
@@ -113,9 +113,24 @@ function KnownRun({ run, ...live }: LiveRun & { run: Run }) {
   );
 }
 
+const SETTLE_MS = 300;
+
+/** The address follows a moment later, since browsers refuse to change it as fast as an arrow key repeats. */
+function useSelectedStep(): [number, (number: number) => void] {
+  const [written, write] = useParameter("step");
+  const [selected, select] = useState(Number(written));
+  const note = useEffectEvent(write);
+  useEffect(() => {
+    if (!selected) return;
+    const timer = window.setTimeout(() => note(String(selected)), SETTLE_MS);
+    return () => window.clearTimeout(timer);
+  }, [selected]);
+  return [selected, select];
+}
+
 function Views({ run, steps, lines, caughtUp }: LiveRun & { run: Run }) {
   const [wanted, setTab] = useParameter("tab");
-  const [selected, setSelected] = useParameter("step");
+  const [selected, setSelected] = useSelectedStep();
   const [find, setFind] = useParameter("find");
   const [only, setOnly] = useParameter("only");
   const isJob = run.kind === "job";
@@ -126,8 +141,8 @@ function Views({ run, steps, lines, caughtUp }: LiveRun & { run: Run }) {
     return ({ status, component, pass, message, sql }: Step) =>
       (!only || status === "failed") && [component, pass, message, sql].some((text) => text?.toLowerCase().includes(sought));
   }, [sought, only]);
-  const onSelect = (step: Step) => setSelected(String(step.number));
-  const shared = { steps, filter, selected: Number(selected), onSelect };
+  const onSelect = (step: Step) => setSelected(step.number);
+  const shared = { steps, filter, selected, onSelect };
   const tables = reportOf(run)?.tables ?? [];
   const content = () => {
     if (tab === "tables") return <SyncTables tables={tables} isGoingOn={isGoingOn(run)} />;

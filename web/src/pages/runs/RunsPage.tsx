@@ -79,8 +79,8 @@ function RunList({ filter }: { filter: RunFilter }) {
                         {stemOf(job)}
                       </div>
                       {message && (
-                        <div className={cx("truncate small", status === "failed" ? "bad" : "muted")} title={message}>
-                          {message}
+                        <div className={cx("run-gist small", status === "failed" ? "bad" : "muted")} title={message}>
+                          {message.replace(`${job}: `, "")}
                         </div>
                       )}
                     </>
@@ -138,7 +138,7 @@ function SlowestSteps({ filter }: { filter: RunFilter }) {
                     <Link href={placeOf(step)} className="truncate">
                       {labelOf(step)}
                     </Link>
-                    <span className="grow truncate muted">{stemOf(step.job)}</span>
+                    <span className="grow truncate muted">in {stemOf(step.job)}</span>
                   </div>
                 ),
               },

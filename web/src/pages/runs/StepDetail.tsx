@@ -9,13 +9,14 @@ import { Elapsed } from "./Elapsed";
 import { labelOf } from "./steps";
 
 /** All that is known of one step, its error first. */
-export function StepDetail({ step }: { step: Step }) {
+export function StepDetail({ step, above }: { step: Step; above: Step[] }) {
   return (
     <section className="step-detail stack" aria-label="Step">
       <div className="row">
         <h3 className="prose">{labelOf(step)}</h3>
         <RunStatus status={step.status}>{step.reused ? "Reused" : undefined}</RunStatus>
       </div>
+      {above.length > 0 && <p className="muted small prose">In {above.map(labelOf).join(" › ")}</p>}
       {step.reused && <p className="muted">It had finished in the run that this one resumed, and did not run again.</p>}
       {step.message && (step.status === "failed" ? <Notice tone="bad">{step.message}</Notice> : <p className="prose">{step.message}</p>)}
       {step.sql && (

@@ -17,6 +17,8 @@ interface Props {
   tree: Tree;
   /** Leaves the steps that pass it, and those above them. Keep its identity while it stays the same. */
   filter?: (step: Step) => boolean;
+  /** A step with more than this under it starts folded, whatever has happened there. */
+  mostChildren?: number;
   selected?: Step;
   onSelect: (step: Step) => void;
   /** What stands to the right of a step's name. */
@@ -24,7 +26,7 @@ interface Props {
 }
 
 /** Steps as a tree that folds, and is walked with the arrow keys. It draws only the rows in sight. */
-export function StepRows({ label, tree, filter, selected, onSelect, children }: Props) {
+export function StepRows({ label, tree, filter, mostChildren = Infinity, selected, onSelect, children }: Props) {
   const id = useId();
   const { frame, from, to, fitting, reveal } = useVisibleRows(ROW_HEIGHT);
   // What the user has folded and unfolded holds for one filter.
@@ -34,9 +36,12 @@ export function StepRows({ label, tree, filter, selected, onSelect, children }: 
     setToggled({ filter, open: new Map([...toggled.open, ...steps.map(({ number }) => [number, open] as const)]) });
   const rows = useMemo(() => {
     const troubled = pathsTo(tree, ({ status }) => status === "failed" || status === "running");
-    const isUsuallyOpen = (step: Step) => !!filter || tree.byNumber.size <= MOST_UNFOLDED || troubled.has(step.number);
+    const isUsuallyOpen = ({ number }: Step) => {
+      if (filter) return true;
+      return (tree.children.get(number)?.length ?? 0) <= mostChildren && (tree.byNumber.size <= MOST_UNFOLDED || troubled.has(number));
+    };
     return rowsOf(tree, (step) => toggled.open.get(step.number) ?? isUsuallyOpen(step), filter && pathsTo(tree, filter));
-  }, [tree, filter, toggled]);
+  }, [tree, filter, mostChildren, toggled]);
 
   // A step that has just been selected is unfolded to, and then scrolled to.
   const [unfoldedTo, setUnfoldedTo] = useState<number>();

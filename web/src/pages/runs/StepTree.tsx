@@ -6,7 +6,7 @@ import { count } from "../../ui/format";
 import { Elapsed } from "./Elapsed";
 import { StepDetail } from "./StepDetail";
 import { StepRows } from "./StepRows";
-import { causeOf, treeOf } from "./steps";
+import { ancestorsOf, causeOf, treeOf } from "./steps";
 
 interface Props {
   steps: Step[];
@@ -44,7 +44,11 @@ function OfOneRun({ steps, message, filter, selected, onSelect }: Props) {
           </>
         )}
       </StepRows>
-      {shown ? <StepDetail step={shown} /> : <p className="step-detail step-none muted">Select a step to see its message and SQL.</p>}
+      {shown ? (
+        <StepDetail step={shown} above={ancestorsOf(tree, shown)} />
+      ) : (
+        <p className="step-detail step-none muted">Select a step to see its message and SQL.</p>
+      )}
     </div>
   );
 }

@@ -12,6 +12,9 @@ import { costsOf, type Span, spanOf, type Tree, treeOf } from "./steps";
 const ROUND_MS = [1, 2, 5, 10, 20, 50, 100, 200, 500, ...[1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600].map((s) => s * 1000)];
 const MOST_TICKS = 6;
 
+/** More would push the branches beside an iterator out of sight. */
+const MOST_PASSES = 12;
+
 /** Round times from 0 on, in milliseconds. */
 function ticksFor(length: number): number[] {
   const step = ROUND_MS.find((ms) => length / ms <= MOST_TICKS) ?? Math.ceil(length / MOST_TICKS / 3_600_000) * 3_600_000;
@@ -89,7 +92,7 @@ export function Timeline({ steps, filter, selected, onSelect }: Props) {
           </div>
           <span className="step-figure" />
         </div>
-        <StepRows label="Timeline" tree={tree} filter={filter} selected={shown} onSelect={onSelect}>
+        <StepRows label="Timeline" tree={tree} filter={filter} mostChildren={MOST_PASSES} selected={shown} onSelect={onSelect}>
           {(step) => (
             <>
               <span className="timeline-track" style={{ backgroundSize: percent(ticks[1] ?? length) }}>

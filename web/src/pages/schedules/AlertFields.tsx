@@ -13,12 +13,13 @@ const OF_SYNCS = [...OF_JOBS, "lag", "retained-log", "schema-change", "rejects",
 interface Props {
   settings: Settings;
   isSync: boolean;
+  isFollowed: boolean;
   value: Value | undefined;
   onChange: (value: Value | undefined) => void;
 }
 
 /** Which alerts a schedule raises, from when on, and who gets a mail. */
-export function AlertFields({ settings, isSync, value, onChange }: Props) {
+export function AlertFields({ settings, isSync, isFollowed, value, onChange }: Props) {
   const [addressing, setAddressing] = useState(false);
   const own = asMapping(value);
   const recipients = recipientsIn(settings);
@@ -29,14 +30,15 @@ export function AlertFields({ settings, isSync, value, onChange }: Props) {
     const next = raised ? ignored.filter((other) => other !== kind) : [...ignored, kind];
     onChange(withKey(value, "ignore", next.toSorted().join() === usual.toSorted().join() ? undefined : next));
   };
-  const threshold = (key: string, label: string, example: string) => (
+  const threshold = (key: string, label: string, example: string, usually = "Default") => (
     <Field label={label} hint={`Such as ${example}`}>
-      <Input placeholder="Default" value={asText(own[key])} onChange={(text) => onChange(withKey(value, key, text || undefined))} />
+      <Input placeholder={usually} value={asText(own[key])} onChange={(text) => onChange(withKey(value, key, text || undefined))} />
     </Field>
   );
   return (
     <>
-      <fieldset className="row wrap schedule-kinds" aria-label="Alert on">
+      <fieldset className="row wrap schedule-kinds">
+        <legend>Raise an alert on</legend>
         {(isSync ? OF_SYNCS : OF_JOBS).map((kind) => (
           <Checkbox key={kind} value={!ignored.includes(kind)} onChange={(raised) => setRaised(kind, raised)}>
             {titleOfKind(kind)}
@@ -45,7 +47,7 @@ export function AlertFields({ settings, isSync, value, onChange }: Props) {
       </fieldset>
       <div className="when-fields">
         {threshold("staleness", "No success for", "90m or 2d")}
-        {isSync && threshold("lag", "Lag above", "5m")}
+        {isSync && threshold("lag", "Lag above", "5m", isFollowed ? undefined : "Not watched")}
         {isSync && threshold("retainedLog", "Retained log above", "2GiB")}
       </div>
       <div className="row">

@@ -150,7 +150,13 @@ export function ScheduleForm({ settings, files, name, file, onClose }: Props) {
           </Fold>
         )}
         <Fold title="Alerts" summary={`Mailed to ${recipientsIn(settings).join(", ") || "no one"}`}>
-          <AlertFields settings={settings} isSync={isSync} value={keys.alerts} onChange={(alerts) => change({ alerts })} />
+          <AlertFields
+            settings={settings}
+            isSync={isSync}
+            isFollowed={!!keys.follow}
+            value={keys.alerts}
+            onChange={(alerts) => change({ alerts })}
+          />
         </Fold>
       </div>
       <Checkbox value={keys.enabled ?? true} onChange={(enabled) => change({ enabled: enabled ? undefined : false })}>

@@ -1,4 +1,4 @@
-import { CircleOff, GitCommitHorizontal, Pause, Play } from "lucide-react";
+import { CircleOff, CircleStop, GitCommitHorizontal, Pause, Play } from "lucide-react";
 import { Link } from "wouter";
 import { to } from "../../shell/addresses";
 import { useSession } from "../../shell/session";
@@ -21,8 +21,8 @@ export function NextRun({ schedule: { standing, when } }: { schedule: Schedule }
   if (!standing.enabled) return <Badge icon={CircleOff}>Disabled</Badge>;
   if (standing.paused) {
     return (
-      <Badge tone="warn" icon={Pause}>
-        Paused
+      <Badge tone="warn" icon={when.follow ? CircleStop : Pause}>
+        {when.follow ? "Stopped" : "Paused"}
       </Badge>
     );
   }
@@ -49,7 +49,12 @@ export function PauseButton({ schedule: { name, standing, when } }: { schedule: 
   const [hold, release] = when.follow ? ["Stop", "Start"] : ["Pause", "Resume"];
   const verb = standing.paused ? release : hold;
   return (
-    <Button small icon={standing.paused ? Play : Pause} aria-label={`${verb} ${name}`} onClick={() => toggle.mutate(!standing.paused)}>
+    <Button
+      small
+      icon={standing.paused ? Play : when.follow ? CircleStop : Pause}
+      aria-label={`${verb} ${name}`}
+      onClick={() => toggle.mutate(!standing.paused)}
+    >
       {verb}
     </Button>
   );

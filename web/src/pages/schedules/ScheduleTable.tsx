@@ -71,11 +71,7 @@ export function ScheduleTable({ label, schedules, showEnvironment, showAgent, em
           showEnvironment && { title: "Environment", cell: ({ environment }) => environment },
           {
             title: "When",
-            cell: ({ when }) => (
-              <div className="truncate schedule-when" title={inWords(when)}>
-                {inWords(when)}
-              </div>
-            ),
+            cell: ({ when }) => <div className="prose schedule-when">{inWords(when)}</div>,
           },
           { title: "Next run", cell: (schedule) => <Upcoming schedule={schedule} /> },
           { title: "Last run", cell: (schedule) => <LastRun schedule={schedule} /> },

@@ -51,7 +51,7 @@ export function SchedulesPage() {
               {others > 0 && (
                 <div>
                   <Button kind="quiet" small onClick={() => setWanted(EVERY_ENVIRONMENT)}>
-                    Show {count(others, "more schedule")} of other environments
+                    Show {count(others, "schedule")} of other environments
                   </Button>
                 </div>
               )}

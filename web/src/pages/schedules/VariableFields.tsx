@@ -74,6 +74,13 @@ function Grid(props: { name: string; columns: Api<"GridColumn">[]; rows: string[
   const numbered = rows.map((cells, at) => ({ at, cells: titles.map((_, column) => cells[column] ?? "") }));
   return (
     <>
+      <div className="row schedule-columns muted small">
+        {titles.map((title) => (
+          <span key={title} className="grow truncate">
+            {title}
+          </span>
+        ))}
+      </div>
       {numbered.map(({ at, cells }) => (
         <div key={at} className="row">
           {titles.map((title, column) => (
@@ -81,7 +88,7 @@ function Grid(props: { name: string; columns: Api<"GridColumn">[]; rows: string[
               key={title}
               className="grow"
               aria-label={`${title} in row ${at + 1} of ${name}`}
-              placeholder={title}
+              placeholder="NULL"
               value={cells[column]}
               onChange={(text) => onChange(rows.with(at, cells.with(column, text)))}
             />

@@ -157,7 +157,7 @@ function NextTimes({ every, cron, timeZone }: { every: number; cron?: string; ti
       ) : error ? (
         <span className="bad prose">{messageOf(error)}</span>
       ) : data?.times.length === 0 ? (
-        <span className="bad">That time never comes.</span>
+        <span className="bad">No such time comes in the next few years.</span>
       ) : (
         <>
           <span className="muted">Next</span>

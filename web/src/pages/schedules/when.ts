@@ -96,9 +96,10 @@ export function dayAndTime(time: string, timeZone?: string): string {
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
   const second = date.getSeconds() === 0 ? undefined : "2-digit";
   const parts = { weekday: "short", day: "numeric", month: "short", year, hour: "2-digit", minute: "2-digit", second } as const;
+  const write = (zone: Intl.DateTimeFormatOptions) => date.toLocaleString("en-GB", { ...parts, ...zone }).replace(/^(\w+),/, "$1");
   try {
-    return date.toLocaleString("en-GB", { ...parts, timeZone });
+    return write({ timeZone });
   } catch {
-    return date.toLocaleString("en-GB", { ...parts, timeZoneName: "short" }); // the server knows zones that a browser does not
+    return write({ timeZoneName: "short" }); // the server knows zones that a browser does not
   }
 }

@@ -6,7 +6,7 @@ export const ROLE_TITLES: Record<Role, string> = { viewer: "Viewer", runner: "Ru
 const RIGHTS: Record<Role, string> = {
   viewer: "Reads jobs, runs, schedules and the status of syncs.",
   runner: "Reads, and also launches, cancels and resumes runs, and pauses schedules.",
-  editor: "Also changes files and secrets, and runs SQL and scripts. That is as much as a shell on the server.",
+  editor: "Runs jobs, changes files and secrets, and uses SQL and Git. Trust an editor as you would a shell on the server.",
   admin: "Does all that an editor does, and manages users, tokens and agents.",
 };
 
