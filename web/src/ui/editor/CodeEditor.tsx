@@ -1,5 +1,5 @@
 import "./CodeEditor.css";
-import { autocompletion, closeBrackets } from "@codemirror/autocomplete";
+import { autocompletion, closeBrackets, closeCompletion } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
 import { PostgreSQL, type SQLNamespace, sql } from "@codemirror/lang-sql";
@@ -70,6 +70,7 @@ export function CodeEditor({
   const changed = useEffectEvent((text: string) => onChange?.(text));
   const left = useEffectEvent(() => onBlur?.());
   const run = useEffectEvent(() => {
+    if (onRun && view.current) closeCompletion(view.current);
     onRun?.();
     return !!onRun;
   });
