@@ -126,7 +126,7 @@ func (l *Link) explain(err error) error {
 	case errors.As(err, new(*knownhosts.KeyError)), errors.As(err, new(*knownhosts.RevokedError)):
 		return fmt.Errorf("the remote %s has a host key that is unknown or has changed; verify it before you put it into knownHosts", l.name)
 	case errors.Is(err, transport.ErrAuthenticationRequired), errors.Is(err, transport.ErrAuthorizationFailed), strings.Contains(err.Error(), "unable to authenticate"):
-		return fmt.Errorf("the remote %s refused the login; check its tokenSecret or keySecret, and what that may do there", l.name)
+		return fmt.Errorf("the remote %s refused the login; check its token or key, and what that may do there", l.name)
 	}
 	return fmt.Errorf("the remote %s: %w", l.name, err)
 }
