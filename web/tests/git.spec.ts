@@ -160,6 +160,8 @@ test("commits go to a host and back, by token and by SSH key, and conflicts are 
     await expect(added("Theirs")).toHaveText(MARKUP);
     await page.getByLabel("Take theirs").check();
     await app.picture("git-settled");
+    await page.getByRole("link", { name: "SQL" }).click();
+    await page.getByRole("link", { name: "Git" }).click();
 
     // Choices that were made for an older commit are shown again before they count.
     pushFromClone({ "new.txt": "later\n" });

@@ -9,7 +9,7 @@ import { Notice } from "../../ui/Notice";
 import { Card } from "../../ui/Page";
 import { TextDiff } from "../../ui/TextDiff";
 import { FileName, OMITTED } from "./FileDiff";
-import { hasMarks, markedMerge } from "./markedMerge";
+import { markedLines, markedMerge } from "./markedMerge";
 import type { Dispute, Merge } from "./useTransfer";
 
 const CHOICES = [
@@ -18,7 +18,7 @@ const CHOICES = [
   ["text", "Edit the text"],
 ] as const;
 
-const isSettled = ({ take, text = "" }: Dispute) => !!take && (take !== "text" || !hasMarks(text));
+const isSettled = ({ take, text = "" }: Dispute) => !!take && (take !== "text" || markedLines(text).length === 0);
 
 function Side({ title, conflict, side }: { title: string; conflict: Api<"Conflict">; side: "ours" | "theirs" }) {
   const text = conflict[side];
@@ -71,9 +71,11 @@ function Settlement({ merge, dispute, onChange }: { merge: Merge; dispute: Dispu
       {take === "text" && (
         <div className="git-merged">
           <header className="row">
-            <h3>Merged text</h3>
+            <h3 className="nowrap">Merged text</h3>
             {!isSettled(dispute) && (
-              <span className="muted small">Keep what you want between {"<<<<<<< and >>>>>>>"}, and remove the marks.</span>
+              <span className="muted small truncate">
+                Keep what you want of each side, and remove the marks at lines {markedLines(text ?? "").join(", ")}.
+              </span>
             )}
           </header>
           <CodeEditor

@@ -31,7 +31,7 @@ function NoRepository() {
           <Field label="First branch">
             <Input required value={branch} onChange={setBranch} />
           </Field>
-          <p className="muted">Nothing is committed yet. The local secrets and the history of runs never are.</p>
+          <p className="muted">This commits nothing yet. Stored secrets and the history of runs always stay out of Git.</p>
         </Dialog>
       )}
     </Card>

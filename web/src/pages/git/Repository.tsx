@@ -3,8 +3,8 @@ import { useParameter } from "../../shell/addresses";
 import { Badge } from "../../ui/Badge";
 import { Button, IconButton, LinkButton } from "../../ui/Button";
 import { Select } from "../../ui/Field";
-import { count } from "../../ui/format";
-import { ErrorNotice } from "../../ui/Notice";
+import { count, messageOf } from "../../ui/format";
+import { ErrorNotice, Notice } from "../../ui/Notice";
 import { Page } from "../../ui/Page";
 import { Tabs } from "../../ui/Tabs";
 import { Branches } from "./Branches";
@@ -71,7 +71,7 @@ export function Repository({ status, error }: { status: Status; error: unknown }
   );
   return (
     <Page title="Git" badge={badge} about={standing(status, usual)} actions={!merge && actions} fill>
-      <ErrorNotice error={error} />
+      {!!error && <Notice tone="warn">This may be out of date. {messageOf(error)}</Notice>}
       <ErrorNotice error={transfer.error} actions={<IconButton icon={X} label="Dismiss" small onClick={transfer.reset} />} />
       {merge ? (
         <Conflicts merge={merge} onChange={setMerge} onFinish={() => transfer.mutate("pull")} busy={transfer.isPending} />

@@ -13,4 +13,6 @@ export function markedMerge({ base, ours, theirs }: Api<"Conflict">): string {
     .join("");
 }
 
-export const hasMarks = (text: string): boolean => /^(<{7} ours|>{7} theirs)/m.test(text);
+/** The numbers of the lines that still open or close a clash. */
+export const markedLines = (text: string): number[] =>
+  linesOf(text).flatMap((line, i) => (/^(<{7} ours|>{7} theirs)/.test(line) ? i + 1 : []));

@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { useSyncExternalStore } from "react";
 import { refreshFiles } from "../../api/cache";
 import { type Api, api, call } from "../../api/client";
 import { useSession } from "../../shell/session";
 import { count } from "../../ui/format";
+import { Store } from "../../ui/store";
 import { toast } from "../../ui/toast";
 import { readStatus, type Status } from "./queries";
 
@@ -18,6 +19,11 @@ export interface Merge {
   disputes: Dispute[];
 }
 
+/** It is kept outside the page, so that edited texts outlast a look at a job. */
+const underWay = new Store<Merge | undefined>(undefined);
+
+const setMerge = (merge: Merge | undefined) => underWay.set(merge);
+
 function resolutionsOf({ theirs, disputes }: Merge): Api<"Resolutions"> {
   const files = disputes.flatMap(({ conflict, take, text }) =>
     take ? [[conflict.path, take === "text" ? { take, text } : { take }] as const] : [],
@@ -28,7 +34,7 @@ function resolutionsOf({ theirs, disputes }: Merge): Api<"Resolutions"> {
 /** Fetches, pulls and pushes, one at a time. While there is a merge, a pull settles it. */
 export function useTransfer(chosenRemote: string) {
   const { environment } = useSession();
-  const [merge, setMerge] = useState<Merge>();
+  const merge = useSyncExternalStore(underWay.subscribe, underWay.get);
   const remote = merge?.remote ?? chosenRemote;
   const body = { remote, environment };
 

@@ -3,34 +3,25 @@ import { Panel, ReactFlow, ViewportPortal } from "@xyflow/react";
 import { Maximize, Minus, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
 import { IconButton } from "../../ui/Button";
-import { place, rank } from "./layout";
+import { place } from "./layout";
+import type { Scene } from "./scene";
 import { TableCard, type TableNode } from "./TableCard";
-import { type Table, tablesOf } from "./tables";
+import type { Table } from "./tables";
 import type { Graph } from "./trace";
 import { MIN_ZOOM, useCamera } from "./useCamera";
-
-/** With more tables than this, or more columns in one, cards start folded. */
-export const MOST_OPEN = 24;
 
 const NODE_TYPES = { table: TableCard };
 
 interface Props {
-  /** What is drawn: the whole, or the path alone. */
-  graph: Graph;
-  whole: Graph;
+  scene: Scene;
   focused: ReadonlySet<string>;
   chosen?: string;
   path?: Graph;
   onChoose: (id: string) => void;
 }
 
-export function Diagram({ graph, whole, focused, chosen, path, onChoose }: Props) {
-  const { tables, slots, startsOpen } = useMemo(() => {
-    const tables = tablesOf(graph, whole);
-    const isFocused = (table: Table) => table.columns.every(({ id }) => focused.has(id));
-    const startsOpen = (table: Table) => isFocused(table) || Math.max(tables.length, table.columns.length) <= MOST_OPEN;
-    return { tables, startsOpen, slots: rank(tables, (table) => (startsOpen(table) ? table.columns.length : 0)) };
-  }, [graph, whole, focused]);
+export function Diagram({ scene, focused, chosen, path, onChoose }: Props) {
+  const { tables, edges, slots, startsOpen } = scene;
   const [toggled, setToggled] = useState<ReadonlyMap<string, boolean>>(new Map());
 
   const { nodes, boxes, wires, litWires } = useMemo(() => {
@@ -49,11 +40,11 @@ export function Diagram({ graph, whole, focused, chosen, path, onChoose }: Props
       const data = { table, shown: shown.get(id) ?? [], isOpen: isOpen(table), focused, chosen, lit, onToggle, onChoose };
       return [{ id, type: "table", position: { x, y }, width, height, measured: { width, height }, data }];
     });
-    return { nodes, boxes, wires: wires(graph.edges), litWires: wires(path?.edges ?? []) };
-  }, [graph, tables, slots, startsOpen, toggled, focused, chosen, path, onChoose]);
+    return { nodes, boxes, wires: wires(edges), litWires: wires(path?.edges ?? []) };
+  }, [edges, tables, slots, startsOpen, toggled, focused, chosen, path, onChoose]);
 
   const anchor = tables.find((table) => table.columns.some(({ id }) => (chosen ? id === chosen : focused.has(id))));
-  const camera = useCamera(slots, [...boxes.values()], anchor && boxes.get(anchor.place));
+  const camera = useCamera(scene, [...boxes.values()], anchor && boxes.get(anchor.place));
   return (
     <ReactFlow
       nodes={nodes}

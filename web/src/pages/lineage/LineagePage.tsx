@@ -52,6 +52,7 @@ function Search({ graph, of, onSearch }: { graph: Graph; of: string; onSearch: (
         onChange={setTyped}
         onPick={search}
       />
+      <button type="submit" hidden />
     </form>
   );
 }
@@ -98,7 +99,7 @@ function Explorer({ whole }: { whole: Graph }) {
             )}
           </div>
         ) : (
-          <LineageGraph graph={graph} focus={[of]} selection={selection} />
+          <LineageGraph graph={graph} whole={whole} focus={[of]} selection={selection} />
         )}
       </Card>
     </>

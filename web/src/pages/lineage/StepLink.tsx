@@ -7,11 +7,11 @@ import { stemOf } from "../../ui/format";
 /** Leads to a sync, or to a component of a job. With brief, it does not name the component. */
 export function StepLink({ step: { sync, job = "", component }, brief }: { step: Api<"Step">; brief?: boolean }) {
   const named = (file: string) => (component ? `${file} › ${component}` : file);
-  const stem = stemOf(sync ?? job);
+  const title = sync ? `Sync ${stemOf(sync)}` : `Job ${stemOf(job)}`;
   return (
     <Link className="lineage-step" href={sync ? to.sync(sync) : to.design(job, { component })} title={named(sync ?? job)}>
-      {sync ? <RefreshCw role="img" aria-label="Sync" /> : <Workflow role="img" aria-label="Job" />}
-      <span className="truncate">{brief ? stem : named(stem)}</span>
+      {sync ? <RefreshCw /> : <Workflow />}
+      <span className="truncate">{brief ? title : named(title)}</span>
     </Link>
   );
 }

@@ -37,9 +37,9 @@ function Origin({ table: { writers, connection } }: { table: Table }) {
       </>
     );
   }
-  const text = connection ?? "No traced sync or job fills it";
+  const text = connection ? `Source ${connection}` : "No traced sync or job fills it";
   return (
-    <span className="lineage-step" title={connection ? `In the connection ${connection}` : text}>
+    <span className="lineage-step" title={text}>
       {connection && <Database />}
       <span className="truncate">{text}</span>
     </span>

@@ -6,12 +6,12 @@ import { type Column, type Edge, placeOf } from "./trace";
 
 /** In pixels, as in LineageGraph.css. */
 export const CARD = { width: 210, head: 42, row: 21, foot: 6 };
-const GAP = { across: 64, down: 14, lane: 6 };
+const GAP = { across: 72, down: 14, lane: 6 };
 
 export const heightOf = (rows: number): number => CARD.head + (rows > 0 ? rows * CARD.row + CARD.foot : 2);
 
 /** A card's place, or that of a lane by which wires pass between the cards of a rank. */
-interface Slot {
+export interface Slot {
   x: number;
   y: number;
   place?: string;
@@ -22,6 +22,7 @@ const linkOf = (from: string, to: string) => JSON.stringify([from, to]);
 
 /** Gives the slots from left to right, and in each rank from top to bottom. */
 export function rank(tables: Table[], rowsOf: (table: Table) => number): Slot[] {
+  if (tables.length === 0) return [];
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
   graph.setGraph({ rankdir: "LR", ranksep: GAP.across, nodesep: GAP.down, edgesep: GAP.lane, ranker: "tight-tree" });
   // dagre keeps its nodes in plain objects, where a table named "constructor" would do harm.

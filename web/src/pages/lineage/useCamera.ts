@@ -3,8 +3,10 @@ import { useEffect, useEffectEvent, useRef } from "react";
 import type { Box } from "./layout";
 
 export const MIN_ZOOM = 0.05;
-const READABLE_ZOOM = 0.65;
+const READABLE_ZOOM = 0.75;
 const MARGIN = 12;
+/** Kept free at the left, for the buttons that zoom. */
+const GUTTER = 30;
 
 function boundsOf(boxes: Box[]): Box {
   const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
@@ -32,9 +34,9 @@ export function useCamera(scene: unknown, boxes: Box[], anchor: Box | undefined)
 
   const frame = useEffectEvent(() => {
     const all = boundsOf(boxes);
-    const { zoom } = getViewportForBounds(all, width, height, READABLE_ZOOM, 1, `${MARGIN}px`);
+    const { zoom } = getViewportForBounds(all, width - GUTTER, height, READABLE_ZOOM, 1, `${MARGIN}px`);
     const on = anchor ?? boxes.find((box) => box.y === all.y) ?? all;
-    const x = offset(width, all.x * zoom, all.width * zoom, on.x * zoom, on.width * zoom);
+    const x = GUTTER + offset(width - GUTTER, all.x * zoom, all.width * zoom, on.x * zoom, on.width * zoom);
     const y = offset(height, all.y * zoom, all.height * zoom, on.y * zoom, on.height * zoom);
     flow.setViewport({ x, y, zoom });
   });

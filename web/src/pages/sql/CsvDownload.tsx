@@ -8,7 +8,7 @@ import { Dialog } from "../../ui/Dialog";
 import { download } from "../../ui/download";
 import { dateTime, messageOf, number } from "../../ui/format";
 import { Notice } from "../../ui/Notice";
-import { toastError } from "../../ui/toast";
+import { toast, toastError } from "../../ui/toast";
 import { refreshWarehouse, type Script } from "./execution";
 
 /** As many as the server gives, and a spreadsheet holds below a heading. */
@@ -23,7 +23,9 @@ export function CsvDownload({ script, onTruncated }: { script: Script; onTruncat
       pending.current = new AbortController();
       const request = api.POST("/api/v1/sql/csv", { body: { ...script, readOnly }, parseAs: "blob", signal: pending.current.signal });
       download(`result-${dateTime(Date.now()).replace(" ", "-").replaceAll(":", "")}.csv`, await call(request));
-      if ((await request).response.headers.get("Millrace-Truncated") === "true") onTruncated();
+      if ((await request).response.headers.get("Millrace-Truncated") !== "true") return;
+      onTruncated();
+      toast(`The file has only the first ${CSV_ROWS} rows.`, "warn"); // the user may have left the result by now
     },
     onError: (error, readOnly) => {
       if (readOnly && hasStatus(error, 400)) setRefusal(error);
