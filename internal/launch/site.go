@@ -129,8 +129,12 @@ func (l Local) Test(ctx context.Context, task Task, connection string) error {
 		return err
 	}
 	at, err := env.Endpoint(connection, task.Project.Dir)
-	if err != nil {
-		return err
+	if err != nil { // a path of files need not be a URL
+		config, notFiles := env.SyncFromFlags(project.SyncFlags{From: connection}, task.Project.Dir)
+		if notFiles != nil {
+			return err
+		}
+		at = config.From
 	}
 	if _, isSource := l.Catalog.Sources[at.Scheme]; isSource {
 		_, err := l.discover(ctx, task, connection, false)
