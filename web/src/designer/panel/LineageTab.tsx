@@ -21,7 +21,7 @@ function upstreamOf(graph: Api<"Graph">, isOurs: (step: Step) => boolean): { par
   const part = {
     nodes: graph.nodes.filter(({ id }) => ids.has(id)),
     edges: graph.edges.filter(({ to }) => ids.has(to)),
-    assumed: [],
+    assumed: graph.assumed.filter(isOurs),
     untraced: graph.untraced.filter(isOurs),
   };
   return { part, written };
@@ -47,20 +47,15 @@ export function LineageTab() {
     <Loaded query={query}>
       {(whole) => {
         const { part, written } = upstreamOf(whole, isOurs);
-        const remarks = [
-          draft?.isDirty && "This is the job as it was last saved.",
-          ...part.untraced.map(({ component, reason }) => `${component ?? "A step"} is not traced: ${reason}`),
-        ].filter(Boolean);
-        if (written.length === 0)
-          return <Empty title={`No column is known to come from ${focus?.name ?? "this job"}`}>{remarks.join("\n")}</Empty>;
+        const stale = draft?.isDirty ? "This is the job as it was last saved." : "";
+        if (written.length === 0) {
+          const reasons = part.untraced.map(({ component, reason }) => `${component ?? "A step"} is not traced: ${reason}`);
+          return <Empty title={`No column is known to come from ${focus?.name ?? "this job"}`}>{[stale, ...reasons].join("\n").trim()}</Empty>;
+        }
         return (
           <>
-            {remarks.length > 0 && (
-              <div className="row panel-bar muted" title={remarks.join("\n")}>
-                <span className="truncate">{remarks.join(" ")}</span>
-              </div>
-            )}
-            <LineageGraph key={focus?.name} graph={part} focus={written} />
+            {stale && <div className="row panel-bar muted">{stale}</div>}
+            <LineageGraph key={focus?.name} graph={part} whole={whole} focus={written} />
           </>
         );
       }}

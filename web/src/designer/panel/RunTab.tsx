@@ -73,7 +73,7 @@ export function RunTab() {
         </div>
       )}
       <div className="panel-scroll">
-        <StepTree steps={steps} />
+        <StepTree steps={steps} message={run.message} />
       </div>
     </>
   );
