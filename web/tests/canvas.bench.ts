@@ -4,7 +4,7 @@ import { Canvas } from "./support/canvas";
 import { test } from "./support/test";
 
 const COMPONENTS = 200;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 /** Ten chains of a reader, calculators and a writer. */
 function job(placed: boolean): string {
@@ -22,24 +22,34 @@ const quantile = (values: number[], share: number) =>
   Math.round(values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? NaN);
 
 test("200 components", async ({ app, page, project }) => {
-  project.write({ "placed.tran.yaml": job(true), "unplaced.tran.yaml": job(false) });
+  project.write({ "placed.tran.yaml": job(true), "unplaced.tran.yaml": job(false), "other.txt": "other" });
   await project.sql("CREATE TABLE t AS SELECT 1 AS n");
   await app.open("/design");
+  const when = async (selector: string, least: number) => {
+    const reached = await page.waitForFunction(([s, n]) => document.querySelectorAll(s).length >= n && performance.now(), [
+      selector,
+      least,
+    ] as const);
+    return Number(await reached.jsonValue());
+  };
   for (const name of ["unplaced", "placed"]) {
-    const [drawn, validated]: [number[], number[]] = [[], []];
+    const [drawn, validated, loaded]: [number[], number[], number[]] = [[], [], []];
     for (let round = 0; round < ROUNDS; round++) {
-      await page.goto(`${app.url}/design/${name}.tran.yaml`, { waitUntil: "commit" });
-      const when = async (selector: string, least: number) => {
-        const reached = await page.waitForFunction(([s, n]) => document.querySelectorAll(s).length >= n && performance.now(), [
-          selector,
-          least,
-        ] as const);
-        return Number(await reached.jsonValue());
-      };
-      drawn.push(await when(".react-flow__edge", COMPONENTS - 10));
-      validated.push(await when("[data-validity=valid]", COMPONENTS));
+      await page.goto(`${app.url}/design/other.txt`);
+      await page.getByRole("textbox", { name: "other.txt" }).waitFor();
+      const clicked = await page.getByRole("link", { name, exact: true }).evaluate((link: HTMLElement) => {
+        const now = performance.now();
+        link.click();
+        return now;
+      });
+      drawn.push((await when(".react-flow__edge", COMPONENTS - 10)) - clicked);
+      validated.push((await when("[data-validity=valid]", COMPONENTS)) - clicked);
+      await page.reload({ waitUntil: "commit" });
+      loaded.push(await when(".react-flow__edge", COMPONENTS - 10));
+      await when("[data-validity=valid]", COMPONENTS);
     }
-    console.log(`${name}: from loading the page, drawn in ${quantile(drawn, 0.5)} ms and validated in ${quantile(validated, 0.5)} ms`);
+    const [a, b, c] = [drawn, validated, loaded].map((times) => quantile(times, 0.5));
+    console.log(`${name}: drawn ${a} ms and validated ${b} ms after a click; drawn ${c} ms after a reload`);
   }
 
   await app.picture("design-200");

@@ -80,7 +80,7 @@ test("the file is the only truth", async ({ app, page, project }) => {
   await canvas.button("Keep both").click();
   await expect(canvas.node("Load")).toBeVisible();
   expect(project.read(PATH)).toBe(theirs);
-  expect(project.read("odd #1/50% done?-mine.orch.yaml")).toContain("Mine:   # the slow part");
+  expect(project.read("odd #1/50% done?-mine.orch.yaml")).toContain("Mine: # the slow part");
 
   // A text that is no job opens as text.
   app.expectRefusal(400);
@@ -152,7 +152,7 @@ test("borders follow validation, through undo, copies and a change of environmen
   await page.getByLabel("Environment").selectOption("dev");
 
   await page.keyboard.down("Shift");
-  await canvas.drag(await canvas.beside("Left", -60, -170), await canvas.beside("Both", 60, 170));
+  await canvas.drag(await canvas.beside("Left", -60, -45), await canvas.beside("Both", 60, 100));
   await page.keyboard.up("Shift");
   await expect(canvas.properties).toContainText("3 things selected");
   await page.keyboard.press("ControlOrMeta+c");

@@ -23,8 +23,8 @@ design:
       position: {x: 352, y: 0}
   notes:
     "1":
-      position: {x: 0, y: -160}
-      size: {height: 112, width: 408}
+      position: {x: 0, y: -128}
+      size: {height: 88, width: 408}
       content: |
         **Press Run** to copy the shop and build a star schema from it.
 

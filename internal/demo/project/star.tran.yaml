@@ -89,3 +89,31 @@ pipeline:
       type: rewrite-table
       sources: [Totals]
       parameters: {schema: mart, targetTable: revenue_by_category}
+design:
+  components:
+    Orders:
+      position: {x: 0, y: 0}
+    Not cancelled:
+      position: {x: 120, y: 0}
+    Lines:
+      position: {x: 120, y: 136}
+    Sold lines:
+      position: {x: 240, y: 0}
+    Sales:
+      position: {x: 360, y: 0}
+    Write fact_sales:
+      position: {x: 480, y: 0}
+    Products:
+      position: {x: 360, y: 136}
+    Sales with category:
+      position: {x: 480, y: 136}
+    Totals:
+      position: {x: 600, y: 136}
+    Write revenue_by_category:
+      position: {x: 720, y: 136}
+    Write dim_product:
+      position: {x: 480, y: 272}
+    Customers:
+      position: {x: 120, y: 272}
+    Write dim_customer:
+      position: {x: 240, y: 272}

@@ -15,6 +15,7 @@ import { NewFileDialog } from "./files/FileDialogs";
 import { FileTree } from "./files/FileTree";
 import { type FileKind, isJob } from "./files/kinds";
 import { TextFile } from "./files/TextFile";
+import { usePalette } from "./model/job";
 import { EditedJob, ViewedJob } from "./OpenJob";
 
 const LAST_FILE = "last file";
@@ -52,6 +53,7 @@ function NothingOpen() {
 }
 
 function EditedFile({ path, paletteSlot }: { path: string; paletteSlot: HTMLElement | null }) {
+  usePalette(); // beside the file, and not after it
   return (
     <Loaded query={useDraft(path)}>
       {(draft) => (isJob(path) ? <EditedJob draft={draft} paletteSlot={paletteSlot} /> : <TextFile draft={draft} />)}

@@ -1,7 +1,7 @@
 // The addresses of pages, for those that link to one another.
 
-import { useSearchParams } from "wouter";
-import { usePathname } from "wouter/use-browser-location";
+// The router's own hooks decode an address halfway, which spoils a name with % or # in it.
+import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
 
 type Query = Record<string, string | number | undefined>;
 
@@ -23,7 +23,7 @@ export const to = {
   lineage: (of?: string) => address("/lineage", { of }),
 };
 
-/** The file that the address names after its first part. The router would decode it only halfway. */
+/** The file that the address names after its first part. */
 export function useFileInAddress(): string {
   const written = usePathname().split("/").slice(2).join("/");
   try {
@@ -35,12 +35,9 @@ export function useFileInAddress(): string {
 
 /** One query parameter as state. Setting it to "" removes it. */
 export function useParameter(name: string): [string, (value: string) => void] {
-  const [parameters, setParameters] = useSearchParams();
   const set = (value: string) => {
-    const next = new URLSearchParams(location.search); // another may have been set since the last render
-    if (value) next.set(name, value);
-    else next.delete(name);
-    setParameters(next, { replace: true });
+    const others = Object.fromEntries(new URLSearchParams(location.search)); // one may have been set since the last render
+    navigate(address(location.pathname, { ...others, [name]: value }), { replace: true });
   };
-  return [parameters.get(name) ?? "", set];
+  return [new URLSearchParams(useSearch()).get(name) ?? "", set];
 }

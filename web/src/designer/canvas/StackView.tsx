@@ -1,5 +1,5 @@
 import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
-import { Check, LoaderCircle, Plus, X } from "lucide-react";
+import { Check, Ellipsis, Plus, X } from "lucide-react";
 import { memo, type ReactNode, useEffect, useRef } from "react";
 import { RunStatus } from "../../ui/Badge";
 import { count, sentence } from "../../ui/format";
@@ -25,7 +25,7 @@ export const TRIGGERS: Record<Trigger, string> = {
 function Mark({ validity }: { validity: Validity }) {
   return (
     <span className="part-mark" role="img" aria-label={VALIDITIES[validity]}>
-      {{ unknown: null, pending: <LoaderCircle className="spin" />, valid: <Check />, invalid: <X /> }[validity]}
+      {{ unknown: null, pending: <Ellipsis />, valid: <Check />, invalid: <X /> }[validity]}
     </span>
   );
 }

@@ -31,12 +31,12 @@ export function useReveal(): (at: Point) => void {
   };
 }
 
-/** When the canvas shrinks, as a panel opens, a job that was wholly in view stays so. Of any other, the given place does. */
+/** When the canvas is resized, as by a panel, a job that was wholly in view stays so. Of any other, the given place does. */
 export function useKeepInView(focus: Point | undefined): void {
   const flow = useReactFlow();
   const reveal = useReveal();
   const adjust = useEffectEvent((before: DOMRect, now: DOMRect) => {
-    if (now.width >= before.width && now.height >= before.height) return;
+    if (now.width === before.width && now.height === before.height) return;
     const { x, y, zoom } = flow.getViewport();
     const all = flow.getNodesBounds(flow.getNodes());
     const [left, top, right, bottom] = [
@@ -47,8 +47,8 @@ export function useKeepInView(focus: Point | undefined): void {
     ];
     const fitsIn = ({ width, height }: DOMRect, margin: number) =>
       left >= 0 && top >= 0 && right + margin <= width && bottom + margin <= height;
-    if (fitsIn(now, TILE * zoom)) return;
-    if (fitsIn(before, 0)) requestAnimationFrame(() => flow.fitView({ ...FIT, maxZoom: zoom }));
+    if (fitsIn(now, TILE * zoom) && zoom >= FIT.maxZoom) return;
+    if (fitsIn(before, 0)) requestAnimationFrame(() => flow.fitView(FIT));
     else if (focus) reveal(focus);
   });
   useEffect(() => {

@@ -46,10 +46,10 @@ function Comparison({ draft, disk, onClose }: { draft: Draft; disk: OnDisk; onCl
       submitLabel="Keep both"
       extra={others}
     >
-      <TextDiff before={disk.text} after={text} beforeTitle="On the disk" afterTitle="Mine" />
       <Field label="To keep both, save mine as">
         <Input value={copy} onChange={setCopy} required />
       </Field>
+      <TextDiff before={disk.text} after={text} beforeTitle="On the disk" afterTitle="Mine" />
     </Dialog>
   );
 }

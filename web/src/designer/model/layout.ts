@@ -1,6 +1,6 @@
 import { Graph as Dagre, layout } from "@dagrejs/dagre";
 import type { Graph } from "./graph";
-import type { Edit, Point } from "./job";
+import type { Edit, Link, Point } from "./job";
 
 /** Where each stack is drawn, by the name of its root. */
 export type Places = Map<string, Point>;
@@ -16,12 +16,13 @@ export const snap = ({ x, y }: Point): Point => ({ x: Math.round(x / GRID) * GRI
 export function arrange(graph: Graph, origin: Point = { x: 0, y: 0 }): Places {
   const drawing = new Dagre().setGraph({ rankdir: "LR", nodesep: 16, ranksep: 32, edgesep: 16 });
   const ids = new Map(graph.stacks.map(([root], index) => [root.name, `n${index}`])); // a name may be __proto__
+  const rank = ({ from, on }: Link) => graph.connectorsOf(from).indexOf(on);
   // Dagre puts the first at the bottom.
   for (const [root, ...wrapped] of graph.stacks.toReversed()) {
     const frames = wrapped.length + (graph.emptyWrapper(root.name) ? 1 : 0);
     drawing.setNode(ids.get(root.name) ?? "", { width: PITCH.x - 32 + 64 * Math.min(frames, 1), height: PITCH.y - 16 + 64 * frames });
   }
-  for (const { from, to, on } of graph.lines.toReversed()) {
+  for (const { from, to, on } of graph.lines.toReversed().toSorted((a, b) => rank(b) - rank(a))) {
     // The usual way runs straight.
     drawing.setEdge(ids.get(graph.rootOf(from)) ?? "", ids.get(graph.rootOf(to)) ?? "", { weight: on === "failure" ? 1 : 3 });
   }

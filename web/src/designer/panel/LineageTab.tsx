@@ -50,7 +50,9 @@ export function LineageTab() {
         const stale = draft?.isDirty ? "This is the job as it was last saved." : "";
         if (written.length === 0) {
           const reasons = part.untraced.map(({ component, reason }) => `${component ?? "A step"} is not traced: ${reason}`);
-          return <Empty title={`No column is known to come from ${focus?.name ?? "this job"}`}>{[stale, ...reasons].join("\n").trim()}</Empty>;
+          return (
+            <Empty title={`No column is known to come from ${focus?.name ?? "this job"}`}>{[stale, ...reasons].join("\n").trim()}</Empty>
+          );
         }
         return (
           <>

@@ -44,11 +44,7 @@ function OfOneRun({ steps, message, filter, selected, onSelect }: Props) {
           </>
         )}
       </StepRows>
-      {shown ? (
-        <StepDetail step={shown} above={ancestorsOf(tree, shown)} />
-      ) : (
-        <p className="step-detail step-none muted">Select a step to see its message and SQL.</p>
-      )}
+      {shown && <StepDetail step={shown} above={ancestorsOf(tree, shown)} />}
     </div>
   );
 }

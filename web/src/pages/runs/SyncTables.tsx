@@ -1,24 +1,15 @@
 import type { Api } from "../../api/client";
 import type { Run } from "../../api/liveRun";
-import { Badge, type Tone } from "../../ui/Badge";
 import { cx } from "../../ui/cx";
 import { number } from "../../ui/format";
 import { Empty } from "../../ui/States";
 import { Table } from "../../ui/Table";
+import { TableState } from "../syncs/state";
 
 /** The API leaves the type of a report open. A sync's is its result. */
 const isResult = (report: unknown): report is Api<"Result"> => typeof report === "object" && report !== null && "tables" in report;
 
 export const reportOf = ({ report }: Run): Api<"Result"> | undefined => (isResult(report) ? report : undefined);
-
-const STATES: Record<string, [Tone, string]> = {
-  copying: ["info", "Copying"],
-  "catching-up": ["info", "Catching up"],
-  live: ["good", "Live"],
-  stale: ["bad", "Stale"],
-  dropped: ["plain", "Dropped"],
-  ignored: ["plain", "Ignored"],
-};
 
 /** What one run of a sync did to each table. Those in trouble come first. */
 export function SyncTables({ tables, isGoingOn }: { tables: Api<"TableResult">[]; isGoingOn: boolean }) {
@@ -42,7 +33,7 @@ export function SyncTables({ tables, isGoingOn }: { tables: Api<"TableResult">[]
             </>
           ),
         },
-        { title: "State", cell: ({ status }) => <Badge tone={STATES[status]?.[0]}>{STATES[status]?.[1] ?? status}</Badge> },
+        { title: "State", cell: ({ status }) => <TableState status={status} /> },
         { title: "Mode", cell: ({ mode }) => mode },
         { title: "Emitted", kind: "number", cell: ({ emitted }) => number(emitted) },
         { title: "Committed", kind: "number", cell: ({ committed }) => number(committed) },
