@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os/exec"
 
 	_ "github.com/duckdb/duckdb-go/v2" // the stock driver, which shares no code with Millrace's
 )
@@ -12,22 +13,27 @@ import (
 // A digest is the row count and the sum of a hash of each row's text. Each
 // database computes its own.
 const (
-	rowText = `concat_ws('|', id, customer_id, amount, status, coalesce(note, 'NULL'), CAST(is_gift AS integer),
+	rowText = `concat_ws('|', id, customer_id, amount, status, coalesce(note, 'NULL'), CASE WHEN is_gift THEN 1 ELSE 0 END,
 		order_date, %s, token, attrs)`
 	postgresDigest = `SELECT count(*) || '/' || sum(('x' || left(md5(` + rowText + `), 15))::bit(60)::bigint) FROM orders`
+	mysqlDigest    = `SELECT concat(count(*), '/', sum(CAST(conv(left(md5(` + rowText + `), 15), 16, 10) AS UNSIGNED))) FROM %s.orders`
 	duckdbDigest   = `SELECT count(*) || '/' || sum(('0x' || left(md5(` + rowText + `), 15))::BIGINT) FROM %s`
 )
 
-func digestOfDatabase(database string) func(*bench, context.Context) (string, error) {
-	return func(b *bench, ctx context.Context) (string, error) {
-		return b.value(ctx, database, fmt.Sprintf(postgresDigest, "(extract(epoch FROM updated_at) * 1000000)::bigint"))
+func requireDigest(want string, digest func() (string, error)) error {
+	got, err := digest()
+	if err == nil && got != want {
+		err = fmt.Errorf("a wrong result: its digest is %s and the source's %s", got, want)
 	}
+	return err
 }
 
-func digestOfFile(file, table string) func(*bench, context.Context) (string, error) {
-	return func(b *bench, ctx context.Context) (string, error) {
-		return output(b.duckdbCommand(ctx, file, fmt.Sprintf(duckdbDigest, "epoch_us(updated_at)", table)))
-	}
+func (b *bench) duckdb(ctx context.Context, file, statements string) *exec.Cmd {
+	return exec.CommandContext(ctx, b.self, "-duckdb", file, statements)
+}
+
+func (b *bench) digestOfFile(ctx context.Context, file, table string) (string, error) {
+	return output(b.duckdb(ctx, file, fmt.Sprintf(duckdbDigest, "epoch_us(updated_at)", table)))
 }
 
 // plainDuckDB runs statements with DuckDB's default settings, and prints the

@@ -21,8 +21,8 @@ INSERT INTO orders SELECT * FROM make_orders(%[1]d + 1, %[1]d + %[2]d);`
 
 // measureHash counts the bytes between Millrace and the source, in both directions.
 func (b *bench) measureHash(ctx context.Context, out io.Writer) error {
-	return b.withServer(ctx, func() (err error) {
-		address, _ := url.Parse(b.server.URL(source)) // the server made it
+	return withCluster(ctx, func(source cluster) (err error) {
+		address, _ := url.Parse(source.URL(shop)) // the server made it
 		wire, err := listenBetween(ctx, address.Host)
 		if err != nil {
 			return err
@@ -32,23 +32,23 @@ func (b *bench) measureHash(ctx context.Context, out io.Writer) error {
 		fmt.Fprint(out, "| Run | Seconds | MB on the wire | Of the table |\n|---|---|---|---|\n")
 		var table float64
 		for _, run := range []struct{ name, mode, script string }{
-			{"Mode full", "full", fmt.Sprintf("SET bench.rows = %d;\n%s", b.rows, copySQL)},
+			{"Mode full", "full", b.sized(copySQL)},
 			{"Mode hash, first run", "hash", ""},
 			{"Nothing changed", "hash", ""},
 			{"0.1% changed", "hash", fmt.Sprintf(clusteredChanges, b.rows, b.rows/5000)},
 		} {
-			if err := b.psql(ctx, source, run.script); err != nil {
+			if err := source.script(ctx, shop, run.script); err != nil {
 				return err
 			}
 			wire.bytes.Store(0)
 			sync := exec.CommandContext(ctx, b.binary, "sync", "--from", address.String(), "--to", "duckdb:"+run.mode+".duckdb", "--mode", run.mode)
-			sync.Dir = b.targets()
+			sync.Dir = b.dir
 			start := time.Now()
 			if _, err := output(sync); err != nil {
 				return err
 			}
 			took, bytes := time.Since(start), float64(wire.bytes.Load())
-			if err := b.requireEqual(ctx, digestOfFile(run.mode+".duckdb", "public.orders")); err != nil {
+			if err := b.requireReplica(ctx, source, b.path("%s.duckdb", run.mode)); err != nil {
 				return fmt.Errorf("%s: %w", run.name, err)
 			}
 			if table == 0 {
@@ -58,18 +58,6 @@ func (b *bench) measureHash(ctx context.Context, out io.Writer) error {
 		}
 		return nil
 	})
-}
-
-func (b *bench) requireEqual(ctx context.Context, digest func(*bench, context.Context) (string, error)) error {
-	want, err := digestOfDatabase(source)(b, ctx)
-	if err != nil {
-		return err
-	}
-	got, err := digest(b, ctx)
-	if err == nil && got != want {
-		err = fmt.Errorf("a wrong result: its digest is %s and the source's %s", got, want)
-	}
-	return err
 }
 
 // wire forwards connections on loopback, and counts what passes.

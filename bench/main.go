@@ -1,5 +1,5 @@
-// Bench measures the millrace binary beside baselines, on a PostgreSQL server
-// of its own, and checks every result. docs/performance.md gives the method.
+// Bench measures the millrace binary beside baselines, on servers of its own,
+// and checks every result. docs/performance.md gives the method.
 package main
 
 import (
@@ -7,31 +7,65 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 )
 
 type options struct {
 	rows, repeats int
-	binary, only  string
+	binary        string
+	only          []string
+	// routes picks among the routes of the parts postgres and mysql.
+	routes *regexp.Regexp
+}
+
+type part struct {
+	name    string
+	measure func(*bench, context.Context, io.Writer) error
+}
+
+var parts = []part{
+	{"postgres", (*bench).measurePostgres},
+	{"mysql", (*bench).measureMySQL},
+	{"lag", (*bench).measureLag},
+	{"idle", (*bench).measureIdle},
+	{"hash", (*bench).measureHash},
+	{"jobs", (*bench).measureJobs},
+	{"transformation", (*bench).measureTransformation},
+	{"server", (*bench).measureServer},
 }
 
 func main() {
-	var o options
-	flag.IntVar(&o.rows, "rows", 2_000_000, "rows to copy, a multiple of 200; half as many changes follow")
+	o := options{routes: regexp.MustCompile("")}
+	var names []string
+	for _, p := range parts {
+		names = append(names, p.name)
+	}
+	flag.IntVar(&o.rows, "rows", 2_000_000, "rows to copy, a multiple of 2,000; half as many changes follow")
 	flag.IntVar(&o.repeats, "repeats", 3, "rounds; the median time is reported")
 	flag.StringVar(&o.binary, "binary", "", "a millrace binary to measure, instead of building one")
-	flag.StringVar(&o.only, "only", "", "measure only `sync`, jobs, hash or server")
+	only := flag.String("only", strings.Join(names, ","), "the `parts` to measure")
+	flag.Func("routes", "measure only the routes that match a `pattern`, such as Millrace", func(pattern string) (err error) {
+		o.routes, err = regexp.Compile(pattern)
+		return err
+	})
 	sqlOn := flag.String("duckdb", "", "only run the argument as SQL on this DuckDB file, as the baseline and the checks do")
 	flag.Parse()
+	o.only = strings.Split(*only, ",")
 
 	var err error
 	switch {
 	case *sqlOn != "":
 		err = plainDuckDB(*sqlOn, flag.Arg(0))
-	case o.rows <= 0 || o.rows%200 != 0 || o.rows%7919 == 0 || o.repeats < 1 || flag.NArg() > 0, !slices.Contains([]string{"", "sync", "jobs", "hash", "server"}, o.only):
+	case o.rows <= 0, o.rows%2000 != 0, o.rows%7919 == 0, o.repeats < 1, flag.NArg() > 0,
+		slices.ContainsFunc(o.only, func(name string) bool { return !slices.Contains(names, name) }):
 		flag.Usage()
 		os.Exit(2)
 	default:
@@ -43,35 +77,48 @@ func main() {
 	}
 }
 
+type bench struct {
+	options
+	dir  string
+	self string // this program
+}
+
 func run(o options) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	b, err := setUp(ctx, o)
-	if err != nil {
+	b := &bench{options: o}
+	if b.self, err = os.Executable(); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, b.close()) }()
-	if o.only == "" || o.only == "server" {
-		if err := b.measureServer(ctx, os.Stdout); err != nil || o.only == "server" {
-			return err
+	if b.dir, err = os.MkdirTemp("", "millrace-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	if b.binary != "" {
+		b.binary, err = filepath.Abs(b.binary)
+	} else {
+		b.binary = b.path("millrace")
+		_, err = output(exec.CommandContext(ctx, "go", "build", "-tags", "lite", "-o", b.binary, "github.com/millrace/millrace/cmd/millrace"))
+	}
+	for _, p := range parts {
+		if err == nil && slices.Contains(o.only, p.name) {
+			if err = p.measure(b, ctx, os.Stdout); err != nil {
+				err = fmt.Errorf("%s: %w", p.name, err)
+			}
+			fmt.Println()
 		}
 	}
-	if o.only == "" || o.only == "hash" {
-		if err := b.measureHash(ctx, os.Stdout); err != nil || o.only == "hash" {
-			return err
-		}
-	}
-	if o.only != "sync" {
-		if err := errors.Join(b.measureJobs(ctx, os.Stdout), b.measureTransformation(ctx, os.Stdout)); err != nil || o.only == "jobs" {
-			return err
-		}
-	}
-	results := results{}
-	for i := range o.repeats {
-		fmt.Fprintf(os.Stderr, "Round %d of %d\n", i+1, o.repeats)
-		if err := b.round(ctx, results); err != nil {
-			return err
-		}
-	}
-	return b.report(ctx, os.Stdout, results)
+	return err
+}
+
+// path names a file in the benchmark's own folder.
+func (b *bench) path(format string, args ...any) string {
+	return filepath.Join(b.dir, fmt.Sprintf(format, args...))
+}
+
+// millrace prepares a command on a sync in mode cdc, with the default settings.
+func (b *bench) millrace(ctx context.Context, verb, from, to string, flags ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, b.binary, append([]string{verb, "--from", from, "--to", to, "--mode", "cdc"}, flags...)...)
+	cmd.Dir = b.dir
+	return cmd
 }

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -83,34 +82,4 @@ func (s *served) ask(ctx context.Context, path, body string, reply any) error {
 	return json.Unmarshal(text, reply)
 }
 
-// fields gives those of one of Linux's files about the server. They count from 1, as in its manual.
-func (s *served) fields(file string) (func(number int) int64, error) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", s.process.Process.Pid, file))
-	fields := strings.Fields(programName.ReplaceAllString(string(text), "name"))
-	return func(number int) int64 {
-		n, _ := strconv.ParseInt(fields[number-1], 10, 64) // they are numbers
-		return n
-	}, err
-}
-
-var programName = regexp.MustCompile(`\(.*\)`)
-
-func (s *served) cpu() (time.Duration, error) {
-	const userTime, systemTime, tick = 14, 15, 10 * time.Millisecond
-	field, err := s.fields("stat")
-	if err != nil {
-		return 0, err
-	}
-	return time.Duration(field(userTime)+field(systemTime)) * tick, nil
-}
-
-// memory gives the resident megabytes, and how many of them are not pages of the program's file.
-func (s *served) memory() (resident, own int64, _ error) {
-	const residentPages, filePages = 2, 3
-	field, err := s.fields("statm")
-	if err != nil {
-		return 0, 0, err
-	}
-	page := int64(os.Getpagesize())
-	return field(residentPages) * page / 1e6, (field(residentPages) - field(filePages)) * page / 1e6, nil
-}
+func (s *served) pid() int { return s.process.Process.Pid }

@@ -50,7 +50,6 @@ func (b *bench) measureServer(ctx context.Context, report io.Writer) (err error)
 	}
 	defer func() { err = errors.Join(err, t.stop()) }()
 	fmt.Fprintf(report, "| With %d schedules | Result |\n|---|---|\n", schedules)
-	defer fmt.Fprintln(report)
 	for _, step := range []func(context.Context) error{t.idle, t.launchWhenIdle, t.backlog, t.pages} {
 		if err := step(ctx); err != nil {
 			return err
@@ -78,17 +77,15 @@ func (t *serverTrial) schedule(at time.Time) error {
 }
 
 func (t *serverTrial) idle(context.Context) error {
-	const settling, watching = 5 * time.Second, 30 * time.Second
-	time.Sleep(settling)
-	before, err := t.cpu()
-	if err != nil {
-		return err
+	share := idleShare(t.pid())
+	const residentPages, filePages = 1, 2
+	pages := procNumbers(t.pid(), "statm")
+	if len(pages) <= filePages {
+		return errors.New("this part needs Linux")
 	}
-	time.Sleep(watching)
-	after, err := t.cpu()
-	resident, own, failure := t.memory()
-	t.row("Idle, holding DuckDB", "%d MB of its own, %d MB resident; %.1f%% of a core", own, resident, 100*(after-before).Seconds()/watching.Seconds())
-	return errors.Join(err, failure)
+	megabytes := func(n int64) int64 { return n * int64(os.Getpagesize()) / 1e6 }
+	t.row("Idle, holding DuckDB", "%d MB of its own, %d MB resident; %.1f%% of a core", megabytes(pages[residentPages]-pages[filePages]), megabytes(pages[residentPages]), share)
+	return nil
 }
 
 func (t *serverTrial) launchWhenIdle(ctx context.Context) error {

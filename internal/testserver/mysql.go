@@ -158,6 +158,14 @@ func (s *MySQLServer) Close() error { return errors.Join(s.Crash(), s.process.re
 // Port is the server's port on 127.0.0.1.
 func (s *MySQLServer) Port() int { return s.process.port }
 
+// Pid is that of the running server.
+func (s *MySQLServer) Pid() int { return s.process.running.Process.Pid }
+
+// MySQLClient is the path of a program such as mysqlbinlog, which scripts/install-tools bench installs.
+func MySQLClient(name string) string {
+	return filepath.Join(toolsDir(), "mysql-client-8.4", "bin", name)
+}
+
 // DataDir is the server's folder.
 func (s *MySQLServer) DataDir() string { return filepath.Join(s.process.dir, "data") }
 

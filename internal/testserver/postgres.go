@@ -112,6 +112,9 @@ func (s *PostgresServer) Close() error { return s.process.remove() }
 // Port is the server's port on 127.0.0.1.
 func (s *PostgresServer) Port() int { return s.process.port }
 
+// Pid is that of the running server.
+func (s *PostgresServer) Pid() int { return s.process.running.Process.Pid }
+
 // DataDir is the cluster's folder.
 func (s *PostgresServer) DataDir() string { return filepath.Join(s.process.dir, "data") }
 
