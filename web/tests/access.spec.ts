@@ -34,7 +34,7 @@ test("an agent is enrolled, given a sync, stopped, started and revoked", async (
     await dialog.getByRole("button", { name: "Assign" }).click();
     await expect.poll(copied).toBe("2");
     expect(project.read("millrace.yaml")).toMatch(/^# The shop\n.*follow: true\s+agent: "?dc1/s);
-    expect(site.output).toContain("following");
+    await expect.poll(() => site.output).toContain("following");
 
     const row = page.getByRole("table", { name: "Syncs of dc1" });
     await expect(row).toContainText("Running");

@@ -114,6 +114,9 @@ test("a failure is mailed, found through the filters with its error and SQL, and
   expect(Math.min(one.left, other.left)).toBeGreaterThan(before.right - 3);
   expect(Math.max(one.left, other.left)).toBeLessThan(Math.min(one.right, other.right));
   await app.picture("timeline");
+  await page.getByRole("treeitem", { name: "Wait for the export" }).click();
+  await page.getByRole("button", { name: "Zoom to step" }).click();
+  await expect(selected.getByTitle(/^From/)).toHaveAttribute("title", /^From 0 ms/);
 
   await project.sql("DELETE FROM closed");
   await page.getByRole("button", { name: "Resume from the failed step" }).click();
@@ -164,6 +167,13 @@ test("the history is paged and live, and a run is launched again and cancelled",
   await page.getByRole("button", { name: "Stop it" }).click();
   await expect(page.getByRole("button", { name: "Resume" })).toBeVisible();
   expect(JSON.parse(await project.run("history", "53", "--json"))).toMatchObject({ status: "cancelled", launchedBy: "runner" });
+
+  const odd = "100%25 a+b #1 & c.orch.yaml";
+  project.write({ [odd]: script("true") });
+  await project.run("run", odd);
+  await page.goto(`${app.url}/runs/54`);
+  await page.getByRole("link", { name: odd }).click();
+  await expect(listed).toHaveText(["54"]);
 
   app.expectRefusal(404);
   await page.goto(`${app.url}/runs/99`);

@@ -58,7 +58,7 @@ test("a schedule is made, run, paused, changed beside another's change, and dele
   await dialog.getByRole("button", { name: "Set a variable" }).click();
   await page.getByRole("menuitem", { name: "shops" }).click();
   await dialog.getByRole("button", { name: "Add a row" }).click();
-  await dialog.getByLabel("code in row 2").click();
+  await dialog.getByLabel("code 2").click();
   await page.keyboard.type("south");
   await page.keyboard.press("Tab");
   await page.keyboard.type("5");
@@ -114,6 +114,16 @@ test("a schedule is made, run, paused, changed beside another's change, and dele
   await dialog.getByRole("button", { name: "Save" }).click();
   await expect(dialog).toBeHidden();
   expect(project.read("millrace.yaml").replaceAll('"failure"', "failure")).toBe(theirs.replace("[rejects]", "[rejects, failure]"));
+
+  // Keeping one's own change does not undo another's in a different field.
+  await row.getByRole("button", { name: "More for visit" }).click();
+  await page.getByRole("menuitem", { name: "Edit" }).click();
+  await dialog.getByLabel("Unit").selectOption("days");
+  project.write({ "millrace.yaml": project.read("millrace.yaml").replace("retries: 2", "retries: 4") });
+  await dialog.getByRole("button", { name: "Keep mine" }).click();
+  await dialog.getByRole("button", { name: "Save" }).click();
+  await expect(dialog).toBeHidden();
+  for (const line of [/every: "?1d/, /retries: 4/]) expect(project.read("millrace.yaml")).toMatch(line);
 
   await row.getByRole("button", { name: "More for visit" }).click();
   await page.getByRole("menuitem", { name: "Delete" }).click();

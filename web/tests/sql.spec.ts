@@ -54,7 +54,7 @@ INSERT INTO shop.notes VALUES (-1, '=1+1', 1), (2, '@SUM(A1)', NULL), (3, '${MAR
   await download.click();
   await expect(page.getByRole("dialog")).toContainText("written a second time");
   await app.picture("sql-again");
-  await page.getByRole("button", { name: "Cancel" }).click();
+  await page.getByRole("button", { name: "Cancel", exact: true }).click();
   expect(await rows()).toEqual(["5"]);
   await download.click();
   expect(await savedBy(page.getByRole("button", { name: "Run again and download" }))).toBe("\ufeffn\n66\n");

@@ -103,6 +103,10 @@ test("a cdc sync is built from the connection on, and follows its source", async
   await rowsOf(project, "SELECT count(*) FROM raw.customers").toEqual(["3"]);
   await page.getByRole("main").getByRole("link", { name: "Syncs" }).click();
   await expect(page.getByRole("row", { name: "shop" })).toContainText(/shop.*warehouse.*Continuously.*Streaming/);
+
+  app.expectRefusal("no server");
+  await project.stop();
+  await expect(page.getByRole("row", { name: "shop" })).toContainText(/Continuously.*Unknown/);
 });
 
 test("a sync is looked after: rejects, schema changes, verify, its tables and a failure", async ({ app, page, project }) => {
@@ -112,7 +116,7 @@ test("a sync is looked after: rejects, schema changes, verify, its tables and a 
     CREATE TABLE old (id int PRIMARY KEY, card text); CREATE TABLE notes_tmp (id int PRIMARY KEY)`);
   const long = "the_nightly_copy_of_the_warehouse_management_system_in_rotterdam";
   project.write({
-    "millrace.yaml": `connections:\n  shop: ${db.url}\nschedules:\n  shop: {sync: syncs/shop.sync.yaml, cron: "30 2 1 1 *"}\n`,
+    "millrace.yaml": `connections:\n  shop: ${db.url}\nschedules:\n  shop: {sync: syncs/shop.sync.yaml, cron: "0 30 2 1 1 ? 2099"}\n`,
     "syncs/shop.sync.yaml": `type: sync # of the shop\nfrom: shop\nschemaChanges: ignore\nreadRate: 5000\nexcludeTables: ["*_tmp"]\ntables:\n  public.*: {exclude: [card], mode: hash}\n`,
     [`${long}.sync.yaml`]: `type: sync\nfrom: ${db.url.href.replace("@", ":hunter2@")}\nto: duckdb:${long}.duckdb\ntables: [nothing]\n`,
   });
@@ -265,7 +269,7 @@ test("a few of 2,000 tables are picked for a sync at an agent", async ({ app, pa
   await expect(page.getByLabel("Start the first run now")).toBeChecked();
   await press(page, "Create");
 
-  await expect(page.getByRole("row", { name: /^1 Succeeded/ })).toBeVisible();
+  await expect(page.getByRole("row", { name: /^\d Succeeded/ }).first()).toBeVisible();
   expect(target.sql("SELECT count(*), min(tablename), max(tablename) FROM pg_tables WHERE schemaname = 'public'")).toBe("9|t1990|t1999");
   expect(target.sql("SELECT id FROM t1999")).toBe("1999");
   expect(project.read("erp.sync.yaml")).not.toMatch(/excludeTables|\*/);

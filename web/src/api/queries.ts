@@ -14,6 +14,8 @@ export const useProject = () =>
 
 export const useFiles = () => useQuery({ queryKey: [FILES, "tree"], queryFn: () => call(api.GET("/api/v1/files")), staleTime: Infinity });
 
+export const isRunnable = ({ kind }: Api<"FileEntry">): boolean => kind === "orchestration" || kind === "transformation" || kind === "sync";
+
 /** Needs an editor. */
 export const useSettings = (enabled = true) =>
   useQuery({ queryKey: [FILES, "settings"], queryFn: () => call(api.GET("/api/v1/settings")), enabled });

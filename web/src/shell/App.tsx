@@ -44,7 +44,8 @@ function SignedIn({ me }: { me: Api<"Me"> }) {
     if (!project) return undefined;
     const names = project.environments.map(({ name }) => name);
     const environment = [linked, chosen].find((name) => names.includes(name)) ?? names[0] ?? "";
-    return { me, project, environment, may: (role) => ROLES.indexOf(me.role) >= ROLES.indexOf(role) };
+    const pinned = project.environments.find(({ name }) => name === environment)?.commit;
+    return { me, project, environment, pinned, may: (role) => ROLES.indexOf(me.role) >= ROLES.indexOf(role) };
   }, [me, project, linked, chosen]);
   if (!session) return error ? <Failure error={error} retry={refetch} /> : <Loading />;
   return (

@@ -42,9 +42,8 @@ function BrokenFiles() {
 }
 
 export function TopBar({ onEnvironment, unreachable }: { onEnvironment: (name: string) => void; unreachable: boolean }) {
-  const { me, project, environment } = useSession();
+  const { me, project, environment, pinned } = useSession();
   const [, navigate] = useLocation();
-  const pinned = project.environments.find(({ name }) => name === environment)?.commit;
   // Loading the page anew leaves nothing of this user in memory.
   const signOut = useAction(() => call(api.POST("/api/v1/logout")).then(() => location.assign("/")));
   return (

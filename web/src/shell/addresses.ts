@@ -17,10 +17,10 @@ export const to = {
   design: (file: string, query?: { run?: number; component?: string }) => address(`/design/${escapePath(file)}`, query),
   /** On any page, `env` switches to that environment. */
   sync: (file: string, query?: { tab?: string; env?: string }) => address(`/syncs/${escapePath(file)}`, query),
-  newSync: () => "/new-sync",
+  newSync: (step?: string) => address("/new-sync", { step }),
   runs: (filter?: Query) => address("/runs", filter),
   run: (id: number) => `/runs/${id}`,
-  lineage: (of?: string) => address("/lineage", { of }),
+  lineage: (of?: string, direction?: string) => address("/lineage", { of, direction }),
 };
 
 /** The file that the address names after its first part. */
@@ -33,11 +33,13 @@ export function useFileInAddress(): string {
   }
 }
 
+export const useParameters = (): URLSearchParams => new URLSearchParams(useSearch());
+
 /** One query parameter as state. Setting it to "" removes it. */
 export function useParameter(name: string): [string, (value: string) => void] {
   const set = (value: string) => {
     const others = Object.fromEntries(new URLSearchParams(location.search)); // one may have been set since the last render
     navigate(address(location.pathname, { ...others, [name]: value }), { replace: true });
   };
-  return [new URLSearchParams(useSearch()).get(name) ?? "", set];
+  return [useParameters().get(name) ?? "", set];
 }

@@ -10,6 +10,8 @@ export interface Session {
   project: Api<"ProjectSummary">;
   /** The one chosen in the top bar. */
   environment: string;
+  /** The commit that it runs in place of the files, if it is pinned. */
+  pinned?: string;
   /** Whether the user has a role, or one above it. Offer nothing that they may not do. */
   may: (role: Role) => boolean;
 }

@@ -1,5 +1,5 @@
 import "./States.css";
-import { CircleAlert, LoaderCircle, type LucideIcon, RotateCw } from "lucide-react";
+import { CircleAlert, LoaderCircle, Lock, type LucideIcon, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { hasStatus } from "../api/client";
 import { Button } from "./Button";
@@ -27,6 +27,8 @@ export function Empty({
     </div>
   );
 }
+
+export const NeedsRole = ({ least }: { least: string }) => <Empty icon={Lock} title={`This page needs the role ${least}`} />;
 
 export function Loading({ children = "Loading…" }: { children?: ReactNode }) {
   return (

@@ -8,7 +8,7 @@ import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Input } from "../../ui/Field";
 import { Card, Page } from "../../ui/Page";
-import { Empty, Loaded } from "../../ui/States";
+import { Empty, Loaded, NeedsRole } from "../../ui/States";
 import { useStatus } from "./queries";
 import { Repository } from "./Repository";
 
@@ -52,7 +52,7 @@ export function GitPage() {
   if (useSession().may("editor")) return <ForEditors />;
   return (
     <Page title="Git">
-      <Empty title="Not allowed">Only editors and admins may use Git.</Empty>
+      <NeedsRole least="editor" />
     </Page>
   );
 }

@@ -2,10 +2,10 @@ import "./LineagePage.css";
 import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
-import { useSearchParams } from "wouter";
+import { useLocation } from "wouter";
 import { FILES } from "../../api/cache";
 import { api, call } from "../../api/client";
-import { useParameter } from "../../shell/addresses";
+import { to, useParameter } from "../../shell/addresses";
 import { useSession } from "../../shell/session";
 import { Button } from "../../ui/Button";
 import { Combobox } from "../../ui/Combobox";
@@ -58,7 +58,7 @@ function Search({ graph, of, onSearch }: { graph: Graph; of: string; onSearch: (
 }
 
 function Explorer({ whole }: { whole: Graph }) {
-  const [, setParameters] = useSearchParams();
+  const [, navigate] = useLocation();
   const [of] = useParameter("of");
   const [direction, setDirection] = useParameter("direction");
   const selection = useParameter("column");
@@ -68,7 +68,7 @@ function Explorer({ whole }: { whole: Graph }) {
     return around(whole, starts, direction === "upstream" || direction === "downstream" ? [direction] : undefined);
   }, [whole, of, direction]);
   // Each search is a place to go back to.
-  const search = (name: string) => name !== of && setParameters(name ? { of: name, ...(direction && { direction }) } : {});
+  const search = (name: string) => name !== of && navigate(to.lineage(name, name && direction));
   return (
     <>
       <div className="row">

@@ -5,10 +5,10 @@ import type { Table } from "./tables";
 import { type Column, type Edge, placeOf } from "./trace";
 
 /** In pixels, as in LineageGraph.css. */
-export const CARD = { width: 210, head: 42, row: 21, foot: 6 };
+const CARD = { width: 210, head: 42, row: 21, foot: 6 };
 const GAP = { across: 72, down: 14, lane: 6 };
 
-export const heightOf = (rows: number): number => CARD.head + (rows > 0 ? rows * CARD.row + CARD.foot : 2);
+const heightOf = (rows: number): number => CARD.head + (rows > 0 ? rows * CARD.row + CARD.foot : 2);
 
 /** A card's place, or that of a lane by which wires pass between the cards of a rank. */
 export interface Slot {
@@ -53,7 +53,7 @@ export interface Box {
   height: number;
 }
 
-export interface Placement {
+interface Placement {
   boxes: Map<string, Box>;
   /** The SVG path of some edges. Those of a folded column end at its table's name. */
   wires: (edges: Edge[]) => string;

@@ -5,7 +5,7 @@ import type { Api } from "../../api/client";
 export type Graph = Api<"Graph">;
 export type Column = Api<"Node">;
 export type Edge = Api<"Edge">;
-export type Direction = "upstream" | "downstream";
+type Direction = "upstream" | "downstream";
 
 /** A column's table, with its connection if it is outside the warehouse. */
 export const placeOf = ({ connection, table }: Column): string => (connection ? `${connection}:${table}` : table);

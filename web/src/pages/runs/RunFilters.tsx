@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { Link } from "wouter";
-import { useFiles, useSchedules } from "../../api/queries";
+import { isRunnable, useFiles, useSchedules } from "../../api/queries";
 import { to, useParameter } from "../../shell/addresses";
 import { useSession } from "../../shell/session";
 import { Input, type Option, Select } from "../../ui/Field";
@@ -85,7 +85,7 @@ function Period() {
 
 export function RunFilters({ filter }: { filter: RunFilter }) {
   const [tab] = useParameter("tab");
-  const files = useFiles().data?.files.filter(({ kind }) => kind === "orchestration" || kind === "transformation" || kind === "sync");
+  const files = useFiles().data?.files.filter(isRunnable);
   const schedules = useSchedules().data?.schedules.map(({ name }) => name) ?? [];
   return (
     <search className="row wrap run-filters">

@@ -14,12 +14,13 @@ import { Notice } from "../../ui/Notice";
 import { Card, Facts, Page } from "../../ui/Page";
 import { Empty, Failure, Loading } from "../../ui/States";
 import { Tabs } from "../../ui/Tabs";
+import { reportOf } from "../syncs/queries";
 import { Elapsed } from "./Elapsed";
 import { launcherOf } from "./launcher";
 import { RunActions } from "./RunActions";
 import { RunLog } from "./RunLog";
 import { StepTree } from "./StepTree";
-import { reportOf, SyncTables } from "./SyncTables";
+import { SyncTables } from "./SyncTables";
 import { Timeline } from "./Timeline";
 
 const PARENT = { title: "Runs", href: to.runs() };

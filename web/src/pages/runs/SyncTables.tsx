@@ -1,15 +1,9 @@
 import type { Api } from "../../api/client";
-import type { Run } from "../../api/liveRun";
 import { cx } from "../../ui/cx";
 import { number } from "../../ui/format";
 import { Empty } from "../../ui/States";
 import { Table } from "../../ui/Table";
 import { TableState } from "../syncs/state";
-
-/** The API leaves the type of a report open. A sync's is its result. */
-const isResult = (report: unknown): report is Api<"Result"> => typeof report === "object" && report !== null && "tables" in report;
-
-export const reportOf = ({ report }: Run): Api<"Result"> | undefined => (isResult(report) ? report : undefined);
 
 /** What one run of a sync did to each table. Those in trouble come first. */
 export function SyncTables({ tables, isGoingOn }: { tables: Api<"TableResult">[]; isGoingOn: boolean }) {

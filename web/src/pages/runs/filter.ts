@@ -1,6 +1,6 @@
 // The filters of the history. In the address they have the names that the API gives them.
 
-import { useSearchParams } from "wouter";
+import { useParameters } from "../../shell/addresses";
 import { useSession } from "../../shell/session";
 import { secondsIn } from "../schedules/when";
 
@@ -21,7 +21,7 @@ export const keyIn = <Key extends string>(table: Record<Key, unknown>, text: str
   Object.keys(table).find((key): key is Key => key === text);
 
 export function useRunFilter() {
-  const [parameters] = useSearchParams();
+  const parameters = useParameters();
   const session = useSession();
   const text = (name: string) => parameters.get(name) || undefined;
   // A schedule has one environment, which need not be the top bar's.

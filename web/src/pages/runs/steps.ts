@@ -40,7 +40,7 @@ export function causeOf(tree: Tree, message = "", parent = 0): Step | undefined 
   return step && (causeOf(tree, step.message, step.number) ?? step);
 }
 
-export interface Row {
+interface Row {
   step: Step;
   depth: number;
   /** Undefined for a step with none under it. */
@@ -75,7 +75,7 @@ export function spanOf({ status, started, seconds }: Step, now: number): Span | 
   return [start, seconds === undefined ? Math.max(start, now) : start + seconds * 1000];
 }
 
-export interface Cost {
+interface Cost {
   /** The slowest of the component's steps. */
   slowest: Step;
   times: number;

@@ -1,6 +1,6 @@
 import { CalendarClock, Pencil, Plus } from "lucide-react";
 import { useState } from "react";
-import { useFiles, useSettings } from "../../api/queries";
+import { isRunnable, useFiles, useSettings } from "../../api/queries";
 import { useSession } from "../../shell/session";
 import { Button, IconButton } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
@@ -90,7 +90,7 @@ function Editor({ file, name, onClose }: Props) {
   const [found, setFound] = useState(name === undefined);
   if (!found && name !== undefined && settings.data && keysOf(settings.data, name)) setFound(true);
   if (found && settings.data && tree.data) {
-    const files = tree.data.files.filter(({ kind }) => kind === "orchestration" || kind === "transformation" || kind === "sync");
+    const files = tree.data.files.filter(isRunnable);
     return <ScheduleForm settings={settings.data} files={files} name={name} file={file} onClose={onClose} />;
   }
   const error = settings.error ?? tree.error;

@@ -5,12 +5,13 @@ import { useAgents } from "../../api/queries";
 import { useSession } from "../../shell/session";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
-import { Checkbox, Field, Input, type Option, Select } from "../../ui/Field";
+import { Checkbox, Field, Input, Select } from "../../ui/Field";
 import { Fold } from "../../ui/Fold";
 import { count } from "../../ui/format";
 import { Notice } from "../../ui/Notice";
 import { toast } from "../../ui/toast";
 import { recipientsIn } from "../alerts/RecipientsDialog";
+import { AgentSelect } from "../settings/project/connections/AgentSelect";
 import { AlertFields } from "./AlertFields";
 import { fileOf, freeName, isSame, type Keys, keysOf, type Settings, saveSchedule } from "./schedules";
 import { VariableFields } from "./VariableFields";
@@ -28,6 +29,20 @@ function pointedAt(keys: Keys, { path, kind }: Runnable): Keys {
     return { ...keys, job: undefined, sync: path, variables: undefined, overlap: keys.overlap === "allow" ? undefined : keys.overlap };
   }
   return { ...keys, job: path, sync: undefined, agent: undefined, follow: undefined, every: keys.follow ? "1h" : keys.every };
+}
+
+/** Keys that make sense only together. */
+const GROUPS: (keyof Keys)[][] = [
+  ["every", "cron", "timeZone", "follow"],
+  ["job", "sync"],
+];
+
+/** Puts what the user has changed over someone else's version, whose other changes stay. */
+function rebased(seen: Keys, mine: Keys, theirs: Keys): Keys {
+  const [before, now] = [new Map(Object.entries(seen)), new Map(Object.entries(mine))];
+  const changed = [...before.keys(), ...now.keys()].filter((key) => !isSame(before.get(key), now.get(key)));
+  const kept = changed.flatMap((key) => GROUPS.find((group) => group.some((one) => one === key)) ?? key);
+  return { ...theirs, ...Object.fromEntries(kept.map((key) => [key, now.get(key)])) };
 }
 
 interface Props {
@@ -71,9 +86,9 @@ export function ScheduleForm({ settings, files, name, file, onClose }: Props) {
     toast(`Saved the schedule ${newName}.`);
   };
   const isOvertaken = !saved && !isSame(onDisk, seen);
-  const takeTheirs = () => {
+  const settle = (next: Keys) => {
     setSeen(onDisk);
-    setKeys(onDisk ?? keys);
+    setKeys(next);
   };
   return (
     // Settling a conflict starts it afresh, without the error of the refused save.
@@ -90,11 +105,15 @@ export function ScheduleForm({ settings, files, name, file, onClose }: Props) {
           actions={
             <>
               {onDisk && (
-                <Button small onClick={takeTheirs}>
+                <Button small onClick={() => settle(onDisk)}>
                   Load theirs
                 </Button>
               )}
-              <Button small onClick={() => setSeen(onDisk)}>
+              <Button
+                small
+                title="Keeps the fields that you have changed"
+                onClick={() => settle(seen && onDisk ? rebased(seen, keys, onDisk) : keys)}
+              >
                 Keep mine
               </Button>
             </>
@@ -169,11 +188,10 @@ export function ScheduleForm({ settings, files, name, file, onClose }: Props) {
 function AgentField({ value, onChange }: { value?: string; onChange: (agent?: string) => void }) {
   const agents = useAgents().data?.agents.filter(({ status }) => status !== "revoked") ?? [];
   if (agents.length === 0 && !value) return null;
-  const options: Option[] = [["", "This server"], ...agents.map(({ name }): Option => [name, `Agent ${name}`])];
   return (
     <div className="when-fields">
       <Field label="Runs on">
-        <Select options={options} value={value} onChange={(name) => onChange(name || undefined)} />
+        <AgentSelect agents={agents.map(({ name }) => name)} value={value ?? ""} onChange={(name) => onChange(name || undefined)} />
       </Field>
     </div>
   );

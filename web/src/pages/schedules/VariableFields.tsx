@@ -1,7 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { Minus, Plus, X } from "lucide-react";
+import { Plus, X } from "lucide-react";
 import { FILES } from "../../api/cache";
 import { type Api, api, call } from "../../api/client";
+import { Grid, textCells } from "../../designer/form/Grid";
+import { textRows } from "../../designer/form/VariableDialog";
 import { Button, IconButton } from "../../ui/Button";
 import { Input } from "../../ui/Field";
 import { Menu } from "../../ui/Menu";
@@ -50,7 +52,7 @@ export function VariableFields({ job, inherited, value, onChange }: Props) {
           </code>
           <div className="stack tight">
             {Array.isArray(own) ? (
-              <Grid name={name} columns={declared.get(name)?.columns ?? []} rows={own.map(asTexts)} onChange={(rows) => set(name, rows)} />
+              <Rows columns={declared.get(name)?.columns ?? []} rows={own.map(asTexts)} onChange={(rows) => set(name, rows)} />
             ) : (
               <Input aria-label={name} placeholder="NULL" value={asText(own)} onChange={(text) => set(name, text)} />
             )}
@@ -67,40 +69,9 @@ export function VariableFields({ job, inherited, value, onChange }: Props) {
   );
 }
 
-function Grid(props: { name: string; columns: Api<"GridColumn">[]; rows: string[][]; onChange: (rows: string[][]) => void }) {
-  const { name, columns, rows, onChange } = props;
+function Rows({ columns, rows, onChange }: { columns: Api<"GridColumn">[]; rows: string[][]; onChange: (rows: string[][]) => void }) {
+  // Cells that the job does not declare are shown too, so that none is dropped.
   const width = Math.max(1, columns.length, ...rows.map((row) => row.length));
-  const titles = Array.from({ length: width }, (_, at) => columns[at]?.name ?? `column ${at + 1}`);
-  const numbered = rows.map((cells, at) => ({ at, cells: titles.map((_, column) => cells[column] ?? "") }));
-  return (
-    <>
-      <div className="row schedule-columns muted small">
-        {titles.map((title) => (
-          <span key={title} className="grow truncate">
-            {title}
-          </span>
-        ))}
-      </div>
-      {numbered.map(({ at, cells }) => (
-        <div key={at} className="row">
-          {titles.map((title, column) => (
-            <Input
-              key={title}
-              className="grow"
-              aria-label={`${title} in row ${at + 1} of ${name}`}
-              placeholder="NULL"
-              value={cells[column]}
-              onChange={(text) => onChange(rows.with(at, cells.with(column, text)))}
-            />
-          ))}
-          <IconButton icon={Minus} label={`Remove row ${at + 1} of ${name}`} onClick={() => onChange(rows.toSpliced(at, 1))} />
-        </div>
-      ))}
-      <div>
-        <Button small kind="quiet" icon={Plus} onClick={() => onChange([...rows, titles.map(() => "")])}>
-          Add a row
-        </Button>
-      </div>
-    </>
-  );
+  const titles = Array.from({ length: width }, (_, at) => columns[at]?.name ?? `Column ${at + 1}`);
+  return <Grid within="" cells={textCells(titles)} rows={rows} onChange={(typed) => onChange(textRows(typed, width))} />;
 }

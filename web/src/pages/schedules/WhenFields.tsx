@@ -7,8 +7,6 @@ import { Checkbox, Field, Input, type Option, Select } from "../../ui/Field";
 import { messageOf } from "../../ui/format";
 import { cronOf, dayAndTime, inOneUnit, isUnit, type Preset, presetOf, secondsIn, UNITS, type Unit, WEEKDAYS, type When } from "./when";
 
-export type { When };
-
 type Repeat = Preset["repeat"] | "every" | "follow";
 
 const REPEATS: Option<Repeat>[] = [

@@ -3,7 +3,7 @@
 import type { Api } from "../../api/client";
 
 export type Value = Api<"Value">;
-export type Mapping = Record<string, Value>;
+type Mapping = Record<string, Value>;
 
 export const asMapping = (value: Value | undefined): Mapping => (value && typeof value === "object" && !Array.isArray(value) ? value : {});
 

@@ -1,10 +1,9 @@
 import "./SettingsPages.css";
-import { Lock } from "lucide-react";
 import type { ComponentType } from "react";
 import { Link, Redirect, useLocation } from "wouter";
 import { NoSuchPage } from "../../shell/NoSuchPage";
 import { type Role, useSession } from "../../shell/session";
-import { Empty } from "../../ui/States";
+import { NeedsRole } from "../../ui/States";
 import { AccountPage } from "./access/AccountPage";
 import { AgentsPage } from "./access/AgentsPage";
 import { AuditPage } from "./access/AuditPage";
@@ -47,13 +46,7 @@ export function SettingsPages() {
           </div>
         ))}
       </nav>
-      {!chosen ? (
-        <NoSuchPage />
-      ) : may(chosen.least) ? (
-        <chosen.Content />
-      ) : (
-        <Empty icon={Lock} title={`This page needs the role ${chosen.least}`} />
-      )}
+      {!chosen ? <NoSuchPage /> : may(chosen.least) ? <chosen.Content /> : <NeedsRole least={chosen.least} />}
     </>
   );
 }

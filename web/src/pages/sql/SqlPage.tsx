@@ -7,7 +7,7 @@ import { Button } from "../../ui/Button";
 import { CodeEditor, type EditorHandle } from "../../ui/editor/CodeEditor";
 import { Card, Page } from "../../ui/Page";
 import { Splitter } from "../../ui/Splitter";
-import { Empty } from "../../ui/States";
+import { NeedsRole } from "../../ui/States";
 import { useStored } from "../../ui/stored";
 import { Tabs } from "../../ui/Tabs";
 import { execute, useExecution } from "./execution";
@@ -108,7 +108,7 @@ export function SqlPage() {
   if (useSession().may("editor")) return <Console />;
   return (
     <Page title="SQL">
-      <Empty title="Not allowed">Only editors and admins may run SQL.</Empty>
+      <NeedsRole least="editor" />
     </Page>
   );
 }

@@ -18,7 +18,7 @@ import { SyncActions } from "./one/SyncActions";
 import { Troubles } from "./one/Troubles";
 import { useVerify, VerifyTab } from "./one/VerifyTab";
 import { Ends } from "./parts";
-import { runsQuery, type Sync, useReport, useStatus, useSyncs } from "./queries";
+import { runsQuery, type Sync, useOpenAlerts, useReport, useStatus, useSyncs } from "./queries";
 import { SyncState, useSchedulesOf } from "./state";
 
 const PARENT = { title: "Syncs", href: "/syncs" };
@@ -67,7 +67,9 @@ function OneSync({ sync }: { sync: Sync }) {
   const tab = tabs.some((one) => one && one.id === asked) ? asked : "status";
   const byStatus = Map.groupBy(status.data?.tables ?? [], (table) => table.status);
   const tables = Object.fromEntries([...byStatus].map(([name, some]) => [name, some.length]));
-  const signs = { schedules, tables, started: status.data?.started, retrying: report?.retrying };
+  const alerts = useOpenAlerts()(sync.path);
+  const doubt = (runs.error ?? status.error)?.message;
+  const signs = { schedules, tables, started: status.data?.started, retrying: report?.retrying, alerts, doubt };
   return (
     <Page
       title={sync.name}
@@ -80,7 +82,7 @@ function OneSync({ sync }: { sync: Sync }) {
       <ResyncProgress resync={resync} />
       {tab === "status" && (
         <>
-          <Troubles sync={sync} runs={runs.data ?? []} report={report} warnings={status.data?.warnings ?? []} />
+          <Troubles sync={sync} runs={runs.data ?? []} report={report} alerts={alerts} warnings={status.data?.warnings ?? []} />
           <StatusTab sync={sync} schedules={schedules} status={status} runs={runs} resync={resync} />
         </>
       )}

@@ -11,11 +11,11 @@ import { LinkButton } from "../../ui/Button";
 import { dateTime } from "../../ui/format";
 import { Card, Page } from "../../ui/Page";
 import { Empty, Loaded } from "../../ui/States";
-import { Ago } from "../../ui/Time";
+import { Ago, useNow } from "../../ui/Time";
 import { titleOfKind } from "../alerts/kinds";
 import { Ends, isFound, LongTable, Name, Search } from "./parts";
-import { runsQuery, type Sync, useOpenAlerts, useSamples, useSyncs } from "./queries";
-import { lagInWords, SyncState, timesOf, useSchedulesOf } from "./state";
+import { runsQuery, type Sync, useOpenAlerts, useReport, useSamples, useSyncs } from "./queries";
+import { lagInWords, type Signs, SyncState, timesOf, useSchedulesOf } from "./state";
 
 export function SyncsPage() {
   const { may } = useSession();
@@ -55,22 +55,24 @@ export function SyncsPage() {
 const RECENT_RUNS = 200;
 
 /** Gives a file's latest runs. One request covers most files, and only one that has long been quiet needs its own. */
-function useRunsOf(syncs: Sync[]): (file: string) => Run[] | undefined {
+function useRunsOf(syncs: Sync[]): [(file: string) => Run[] | undefined, Error | null] {
   const { environment } = useSession();
   const schedulesOf = useSchedulesOf();
-  const recent = useQuery({ ...runsQuery(environment, RECENT_RUNS), refetchInterval: POLL_MS }).data;
-  const quiet = recent?.length === RECENT_RUNS ? syncs.filter(({ path }) => recent.every(({ job }) => job !== path)) : [];
+  const { data: recent, error } = useQuery({ ...runsQuery(environment, RECENT_RUNS), refetchInterval: POLL_MS });
+  const quiet = recent && recent.length >= RECENT_RUNS ? syncs.filter(({ path }) => recent.every(({ job }) => job !== path)) : [];
   const older = useQueries({ queries: quiet.map(({ path }) => runsQuery(environment, 1, path)) }).flatMap(({ data }) => data ?? []);
-  return (file) => {
+  const runsOf = (file: string) => {
     // A schedule's come last: they are the ones that are kept up to date.
     const all = [...older, ...(recent ?? []), ...schedulesOf(file).flatMap(({ last }) => last ?? [])];
     const own = new Map(all.filter(({ job }) => job === file).map((run) => [run.id, run]));
     return recent && [...own.values()].sort((a, b) => b.id - a.id);
   };
+  return [runsOf, error];
 }
 
 function SyncTable({ syncs }: { syncs: Sync[] }) {
-  const [schedulesOf, runsOf, sampleOf, alertsOf] = [useSchedulesOf(), useRunsOf(syncs), useSamples(), useOpenAlerts()];
+  const [schedulesOf, sampleOf, alertsOf] = [useSchedulesOf(), useSamples(), useOpenAlerts()];
+  const [runsOf, error] = useRunsOf(syncs);
   return (
     <LongTable
       label="Syncs"
@@ -101,10 +103,11 @@ function SyncTable({ syncs }: { syncs: Sync[] }) {
           title: "State",
           cell: ({ path }) => {
             const [runs, sample] = [runsOf(path), sampleOf(path)];
-            return runs && <SyncState schedules={schedulesOf(path)} runs={runs} tables={sample?.tables} started={sample?.started} />;
+            const signs = { schedules: schedulesOf(path), alerts: alertsOf(path), doubt: error?.message ?? sample?.error };
+            return runs && <SampledState runs={runs} sample={sample} {...signs} />;
           },
         },
-        { title: "Lag", kind: "number", cell: ({ path }) => <SampledLag sample={sampleOf(path)} /> },
+        { title: "Lag", kind: "number", cell: ({ path, mode }) => <SampledLag sample={sampleOf(path)} hasLog={mode === "cdc"} /> },
         { title: "Last run", cell: ({ path }) => <LastRun run={runsOf(path)?.find(({ status }) => status !== "skipped")} /> },
         { title: "Alerts", cell: ({ path }) => <Alerts alerts={alertsOf(path)} /> },
       ]}
@@ -114,9 +117,32 @@ function SyncTable({ syncs }: { syncs: Sync[] }) {
 
 const NONE = <span className="muted">–</span>;
 
-function SampledLag({ sample }: { sample?: Api<"SyncSample"> }) {
-  if (sample?.error) return <span title={sample.error}>Unknown</span>;
-  return sample?.lag ? <span title={`As of ${dateTime(sample.at)}`}>{lagInWords(sample.lag)}</span> : NONE;
+function SampledState({ sample, ...signs }: Signs & { sample?: Api<"SyncSample"> }) {
+  // Only its report tells that a run is reconnecting. That is long, and so is read only at a sign of trouble.
+  const isSuspect = !!signs.doubt || !!sample?.warnings?.length || signs.alerts.length > 0;
+  const report = useReport(signs.runs.find(({ status }) => isSuspect && status === "running"));
+  return <SyncState tables={sample?.tables} started={sample?.started} retrying={report?.retrying} {...signs} />;
+}
+
+/** A sync that rests is sampled once an hour, and "Caught up" must not pass for the present. */
+const FRESH_MS = 120_000;
+
+function SampledLag({ sample, hasLog }: { sample?: Api<"SyncSample">; hasLog: boolean }) {
+  const now = useNow(10_000);
+  if (!sample?.lag) {
+    const reason = sample?.error ?? (hasLog ? sample?.warnings?.join("\n") : undefined);
+    return reason ? <span title={reason}>Unknown</span> : NONE;
+  }
+  return (
+    <>
+      <div title={`As of ${dateTime(sample.at)}`}>{lagInWords(sample.lag)}</div>
+      {now - Date.parse(sample.at) > FRESH_MS && (
+        <div className="muted small">
+          as of <Ago time={sample.at} />
+        </div>
+      )}
+    </>
+  );
 }
 
 function LastRun({ run }: { run?: Run }) {

@@ -12,25 +12,36 @@ export type Status = Api<"Status">;
 /** Starts the key of each query about how syncs stand. */
 export const SYNC = "sync";
 
+const MOST_RUNNING = 200;
+
 /** The parameters that name a sync. */
 export const at = (sync: string, environment: string) => ({ path: { sync }, query: { environment } });
 
 export function useSyncs() {
-  const { environment, project } = useSession();
-  const commit = project.environments.find(({ name }) => name === environment)?.commit;
+  const { environment, pinned } = useSession();
   return useQuery({
-    queryKey: [FILES, "syncs", environment, commit],
+    queryKey: [FILES, "syncs", environment, pinned],
     queryFn: () => call(api.GET("/api/v1/syncs", { params: { query: { environment } } })),
   });
 }
 
-/** The latest runs, newest first: those of one file, or of all. */
+/** The latest runs, newest first: those of one file, or of all. One that is still running is among them however old it is. */
 export const runsQuery = (environment: string, limit: number, job?: string) => ({
   queryKey: [SYNC, "runs", environment, job, limit],
-  queryFn: async () => (await call(api.GET("/api/v1/runs", { params: { query: { environment, job, limit } } }))).runs,
+  queryFn: async () => {
+    const read = async (filter: { limit: number; status?: "running" }) =>
+      (await call(api.GET("/api/v1/runs", { params: { query: { environment, job, ...filter } } }))).runs;
+    const latest = await read({ limit });
+    const oldest = latest[limit - 1];
+    if (!oldest) return latest;
+    return [...latest, ...(await read({ limit: MOST_RUNNING, status: "running" })).filter(({ id }) => id < oldest.id)];
+  },
 });
 
+/** The API leaves the type of a report open. A sync's is its result. */
 const isResult = (report: unknown): report is Api<"Result"> => typeof report === "object" && report !== null && "tables" in report;
+
+export const reportOf = ({ report }: Run): Api<"Result"> | undefined => (isResult(report) ? report : undefined);
 
 /** What a run has counted. That may be long, so it is read again only when it can have changed. */
 export function useReport(run: Run | undefined): Api<"Result"> | undefined {
@@ -42,7 +53,7 @@ export function useReport(run: Run | undefined): Api<"Result"> | undefined {
     refetchInterval: run && isGoingOn(run) ? POLL_MS : false,
     placeholderData: keepPreviousData,
   });
-  return data?.id === run?.id && isResult(data?.report) ? data.report : undefined;
+  return data && data.id === run?.id ? reportOf(data) : undefined;
 }
 
 /** Asking wakes the warehouse and the source, so a sync that rests is asked only when a run has ended. */

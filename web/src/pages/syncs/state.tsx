@@ -2,8 +2,10 @@
 
 import {
   Activity,
+  Ban,
   CircleCheck,
   CircleDashed,
+  CircleHelp,
   CircleOff,
   CircleX,
   Clock,
@@ -31,15 +33,21 @@ export interface Signs {
   /** Whether it has ever written to its target, by whichever command. */
   started?: boolean;
   retrying?: boolean;
+  /** The open ones. */
+  alerts: Api<"Alert">[];
+  /** Why its runs or its tables could not be looked at. */
+  doubt?: string;
 }
+
+const lastStarted = (runs: Run[]) => runs.find(({ status }) => status !== "queued" && status !== "skipped");
 
 /** The last run that has ended, if it failed and none is at work since. */
 export function lastFailure(runs: Run[]): Run | undefined {
-  const last = runs.find(({ status }) => status !== "queued" && status !== "skipped");
+  const last = lastStarted(runs);
   return last?.status === "failed" ? last : undefined;
 }
 
-function stateOf({ schedules, runs, tables = {}, started, retrying }: Signs): [string, Tone, LucideIcon] {
+function stateOf({ schedules, runs, tables = {}, started, retrying, alerts, doubt }: Signs): [string, Tone, LucideIcon] {
   const running = runs.find(({ status }) => status === "running");
   const enabled = schedules.filter((schedule) => schedule.enabled);
   if (running && retrying) return ["Reconnecting", "bad", TriangleAlert];
@@ -48,16 +56,20 @@ function stateOf({ schedules, runs, tables = {}, started, retrying }: Signs): [s
   if (!running && enabled.length > 0 && enabled.every(({ paused }) => paused)) return ["Paused", "warn", Pause];
   if (!running && lastFailure(runs)) return ["Failed", "bad", CircleX];
   if (tables.stale) return [count(tables.stale, "stale table"), "warn", TriangleAlert];
+  // A follower that fails over and over is running for a moment each time.
+  if (running && alerts.some(({ kind }) => kind === "failure")) return ["Unsteady", "warn", TriangleAlert];
+  if (doubt && (runs.length > 0 || started)) return ["Unknown", "warn", CircleHelp];
   if (running) return ["Streaming", "good", Activity];
   if (runs.some(isGoingOn)) return ["Queued", "plain", Clock];
   if (schedules.length > 0 && enabled.length === 0) return ["Disabled", "plain", CircleOff];
+  if (lastStarted(runs)?.status === "cancelled") return ["Cancelled", "warn", Ban];
   return runs.length > 0 || started ? ["Idle", "plain", CircleCheck] : ["Not run yet", "plain", CircleDashed];
 }
 
 export function SyncState(signs: Signs) {
   const [title, tone, icon] = stateOf(signs);
   return (
-    <Badge tone={tone} icon={icon}>
+    <Badge tone={tone} icon={icon} title={signs.doubt}>
       {title}
     </Badge>
   );

@@ -18,6 +18,7 @@ import { useSyncs } from "../../syncs/queries";
 import { ConnectionDialog } from "./connections/ConnectionDialog";
 import { addressOf, deleteConnection, type Entry, entriesOf, environmentFor, find, tryConnection } from "./connections/connections";
 import { vendorOf } from "./connections/vendors";
+import { PinNotice } from "./PinNotice";
 
 type Editing = { entry?: Entry; template?: Entry };
 
@@ -32,6 +33,7 @@ export function ConnectionsPage() {
   );
   return (
     <Page title="Connections" about="The databases, files and APIs that syncs and jobs reach by name." actions={add}>
+      <PinNotice />
       <Loaded query={query}>
         {(settings) => {
           const owners = [undefined, ...settings.environments.map(({ name }) => name)].filter(

@@ -17,6 +17,7 @@ import { Tabs } from "../../../ui/Tabs";
 import { toast } from "../../../ui/toast";
 import { isSame, type Settings, versionIfUnchanged } from "../../schedules/schedules";
 import { PasswordField } from "./PasswordField";
+import { PinNotice } from "./PinNotice";
 
 type Mail = Api<"Mail">;
 
@@ -40,6 +41,7 @@ export function MailPage() {
   const hasOwn = !!query.data && !!mailOf(query.data, environment);
   return (
     <Page title="Mail" about="The server through which alerts and jobs send mail.">
+      <PinNotice />
       {(project.environments.length > 1 || hasOwn || owner) && (
         <Tabs
           label="Whose settings"

@@ -10,6 +10,7 @@ import { Dialog } from "../../../ui/Dialog";
 import { Card, Page } from "../../../ui/Page";
 import { Empty, Loaded } from "../../../ui/States";
 import { Table } from "../../../ui/Table";
+import { PinNotice } from "./PinNotice";
 
 const ROUTE = "/api/v1/environments/{environment}/variables/{name}";
 
@@ -45,6 +46,7 @@ export function VariablesPage() {
   );
   return (
     <Page title="Variables" about={`Every job that runs in ${environment} can use these.`} actions={add}>
+      <PinNotice />
       <Card flush>
         <Loaded query={settings}>
           {() => (

@@ -1,8 +1,8 @@
 import "./Flow.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
-import { useLocation, useSearchParams } from "wouter";
-import { to } from "../../../shell/addresses";
+import { useLocation } from "wouter";
+import { to, useParameter } from "../../../shell/addresses";
 import { useSession } from "../../../shell/session";
 import { Button } from "../../../ui/Button";
 import { Checkbox } from "../../../ui/Field";
@@ -29,8 +29,8 @@ const STEPS: Step[] = ["ends", "check", "tables", "settings", "review"];
 export function Flow({ settings, syncs }: { settings: Settings; syncs: Sync[] }) {
   const { project, environment } = useSession();
   const [, navigate] = useLocation();
-  const [parameters, setParameters] = useSearchParams();
-  const [draft, onChange, forget] = useDraft(`new-sync.${project.name}.${environment}`, parameters.has("step"));
+  const [asked] = useParameter("step");
+  const [draft, onChange, forget] = useDraft(`new-sync.${project.name}.${environment}`, !!asked);
   const creation = useMutation({ mutationFn: create });
   const ends = endsOf(settings, environment, draft);
   const [file, outline, agent] = [fileOf(draft), outlineOf(draft, ends), draft.agent || undefined];
@@ -40,7 +40,7 @@ export function Flow({ settings, syncs }: { settings: Settings; syncs: Sync[] })
   // A source whose tables must be named has nothing to check before they are.
   const steps = STEPS.filter((one) => one !== "check" || !ends.source.needsNames);
   const hasEnds = ends.isNamed && !!draft.name.trim() && !isTaken;
-  const step = (hasEnds && steps.find((one) => one === parameters.get("step"))) || "ends";
+  const step = (hasEnds && steps.find((one) => one === asked)) || "ends";
   const place = steps.indexOf(step);
 
   const tables = useSourceTables({ file, definition: outline, ends, agent }, place >= steps.indexOf("tables"));
@@ -64,7 +64,7 @@ export function Flow({ settings, syncs }: { settings: Settings; syncs: Sync[] })
   const go = (next: Step | undefined) => {
     if (!next) return;
     creation.reset();
-    setParameters({ step: next });
+    navigate(to.newSync(next));
     content.current?.scrollTo(0, 0);
     content.current?.focus();
   };

@@ -19,7 +19,7 @@ import { EditTablesDialog } from "./EditTablesDialog";
 type Row = Api<"TableResult"> & Api<"TableLayout">;
 
 export function SchemaTab({ sync, status }: { sync: Sync; status: UseQueryResult<Status> }) {
-  const { environment, project, may } = useSession();
+  const { environment, pinned, may } = useSession();
   const [search, setSearch] = useParameter("search");
   const [opened, setOpened] = useParameter("table");
   const [editing, setEditing] = useState(false);
@@ -37,11 +37,10 @@ export function SchemaTab({ sync, status }: { sync: Sync; status: UseQueryResult
     return its ? [{ ...table, ...its }] : [];
   });
   const shown = rows.find(({ name }) => name === opened);
-  const isPinned = project.environments.some(({ name, commit }) => name === environment && commit);
   const actions = (
     <>
       {rows.length > 0 && <Search label="Search tables and columns" value={search} onChange={setSearch} />}
-      {may("editor") && !isPinned && (
+      {may("editor") && !pinned && (
         <Button icon={Pencil} onClick={() => setEditing(true)}>
           Edit tables
         </Button>

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { Api } from "../../../api/client";
-import type { Run } from "../../../api/liveRun";
+import { isGoingOn, type Run } from "../../../api/liveRun";
 import { useParameter } from "../../../shell/addresses";
 import { bytes, number } from "../../../ui/format";
 import { Card, Facts } from "../../../ui/Page";
@@ -50,6 +50,9 @@ export function StatusTab({ sync, schedules, status, runs, resync }: Props) {
                   Schedule: timesOf(schedules) || "None",
                   "Next run": next && <Ago time={next} />,
                   Agent: sync.agent,
+                  "As of": lag && !runs.data?.some(isGoingOn) && status.dataUpdatedAt > 0 && (
+                    <Ago time={new Date(status.dataUpdatedAt).toISOString()} />
+                  ),
                 }}
               />
             );

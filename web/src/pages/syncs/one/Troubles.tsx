@@ -6,7 +6,7 @@ import { useSession } from "../../../shell/session";
 import { count, sentence } from "../../../ui/format";
 import { Notice } from "../../../ui/Notice";
 import { titleOfKind } from "../../alerts/kinds";
-import { type Sync, useOpenAlerts } from "../queries";
+import type { Sync } from "../queries";
 import { lastFailure } from "../state";
 
 interface Props {
@@ -14,18 +14,19 @@ interface Props {
   runs: Run[];
   /** Of the run that is going on. */
   report?: Api<"Result">;
+  alerts: Api<"Alert">[];
   warnings: string[];
 }
 
 /** All that is wrong with a sync, worst first. */
-export function Troubles({ sync, runs, report, warnings }: Props) {
+export function Troubles({ sync, runs, report, alerts: open, warnings }: Props) {
   const { project, environment } = useSession();
   const broken = project.problems.find((problem) => problem.file === sync.path && problem.environment === environment);
   const failed = lastFailure(runs);
   const waiting = runs.find(({ status, message }) => status === "queued" && message);
   const isToldAbove = ({ kind }: Api<"Alert">) =>
     (kind === "failure" && (failed || report?.retrying)) || (kind === "broken-file" && broken);
-  const alerts = useOpenAlerts()(sync.path).filter((alert) => !isToldAbove(alert));
+  const alerts = open.filter((alert) => !isToldAbove(alert));
   if (!broken && !failed && !waiting && !report?.retrying && alerts.length + warnings.length === 0) return null;
   return (
     <div className="stack tight">

@@ -19,7 +19,7 @@ function subjectOf({ tables }: Order): string {
   return tables.length === 1 ? tables.join() : count(tables.length, "table");
 }
 
-export function useResync({ path }: Sync) {
+export function useResync({ name, path }: Sync) {
   const { environment } = useSession();
   return useMutation({
     mutationFn: async (body: Order) => {
@@ -27,6 +27,8 @@ export function useResync({ path }: Sync) {
       if (status === "failed") throw new Error(message);
     },
     onSuccess: (_, order) => toast(`Copied ${subjectOf(order)}.`),
+    // The user may have gone to another page by now.
+    onError: (_, order) => toast(`The copy of ${subjectOf(order)} in ${name} has failed.`, "bad"),
     onSettled: () => queryClient.invalidateQueries({ queryKey: [SYNC] }),
   });
 }

@@ -7,7 +7,7 @@ import { canonical, vendorOf } from "./vendors";
 
 type Connection = Api<"Connection">;
 
-export interface Place {
+interface Place {
   name: string;
   /** The environment whose own it is. Absent for one of the whole project. */
   owner?: string;
