@@ -1,4 +1,5 @@
 import { Canvas } from "./support/canvas";
+import { ADMIN_PASSWORD } from "./support/project";
 import { expect, test } from "./support/test";
 
 const PATH = "odd #1/50% done?.orch.yaml";
@@ -92,6 +93,71 @@ test("the file is the only truth", async ({ app, page, project }) => {
   await canvas.expectState("Mended", "valid");
   await canvas.save();
   expect(project.read(PATH)).toBe("pipeline: {components: {Mended: {type: start}}}");
+});
+
+test("no edit is lost, and none is made by looking", async ({ app, page, project }) => {
+  project.write({
+    "bad.orch.yaml": "pipeline: {components: {Blank: {type: sql-executor}}}",
+    "a.orch.yaml": `pipeline:
+  components:
+    Start: {type: start, transitions: {unconditional: [Old]}}
+    Old: {type: sql-executor, parameters: {sqlScript: SELECT 1}, transitions: {success: [Again]}}
+    Again: {type: retry, iterationTarget: Call, transitions: {success: [Last]}}
+    Call: {type: run-orchestration, parameters: {orchestrationJob: bad.orch.yaml, setScalarVariables: []}}
+    Last: {type: run-orchestration, parameters: {orchestrationJob: bad.orch.yaml}}
+`,
+  });
+  const canvas = new Canvas(page);
+  const { properties } = canvas;
+  await app.open("/design/a.orch.yaml");
+  await canvas.expectState("Call", "invalid");
+  await canvas.expectState("Last", "invalid");
+  await canvas.select("Call");
+  await properties.getByLabel("Set scalar variables").click();
+  await canvas.apply();
+  await canvas.select("Old");
+  await properties.getByLabel("Skip this step").click();
+  await canvas.expectState("Old", "unknown");
+  await page.keyboard.press("ControlOrMeta+z");
+  await expect(page.getByText("Unsaved", { exact: true })).toBeHidden();
+
+  // A box selects the links too.
+  await page.keyboard.down("Shift");
+  await canvas.drag(await canvas.beside("Call", -50, 100), await canvas.beside("Call", 40, -40));
+  await page.keyboard.up("Shift");
+  await page.locator(".react-flow__nodesselection-rect").click({ button: "right" });
+  await expect(page.getByRole("menuitem", { name: "Copy" })).toBeVisible();
+  await page.getByRole("menuitem", { name: "Delete" }).click();
+  await expect(canvas.link("Old to Call on success")).toBeAttached();
+
+  // The server is away during a renaming, and the typing goes on across its return.
+  app.expectRefusal("no server");
+  await page.route("**/draft", (route) => route.abort());
+  await canvas.select("Old");
+  await canvas.set("Name", "New");
+  await expect(page.getByText("your change is made when it is back")).toBeVisible();
+  await canvas.set("Timeout", "90");
+  await properties.getByLabel("SQL script", { exact: true }).fill("SELECT 2");
+  await page.unroute("**/draft");
+  await expect(canvas.node("New")).toBeVisible();
+  await page.keyboard.type("3");
+
+  app.expectRefusal(401);
+  await page.context().clearCookies();
+  await page.keyboard.press("Tab");
+  await page.getByLabel("User name").fill("admin");
+  await page.getByLabel("Password").fill(ADMIN_PASSWORD);
+  await page.keyboard.press("Enter");
+
+  const other = new Canvas(await page.context().newPage());
+  await other.page.goto(page.url());
+  await other.select("New");
+  await expect(other.properties.getByLabel("SQL script", { exact: true })).toHaveText("SELECT 23");
+  await other.rename("Newer");
+  await other.page.close();
+  await expect(canvas.node("Newer")).toBeVisible();
+  await canvas.save();
+  expect(project.read("a.orch.yaml")).toMatch(/Newer: .*SELECT 23.*timeout: "?90/);
 });
 
 test("borders follow validation, through undo, copies and a change of environment", async ({ app, page, project }) => {

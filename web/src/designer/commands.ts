@@ -51,8 +51,11 @@ export function useCommands() {
       focus && !whole
         ? removeOne(graph, focus.name, places.get(graph.rootOf(focus.name)))
         : roots.flatMap((root) => graph.stackOf(root)?.map(({ name }) => ({ remove: name })) ?? []);
-    const links = graph.lines.filter((line) =>
-      selection.links.some(({ from, to, on }) => line.from === from && line.to === to && line.on === on),
+    // A box selects the links of its components too, which go with those or are handed over.
+    const links = selection.links.filter(
+      ({ from, to, on }) =>
+        ![from, to].some((end) => roots.includes(graph.rootOf(end))) &&
+        graph.lines.some((line) => line.from === from && line.to === to && line.on === on),
     );
     const notes = selection.notes.filter((chosen) => graph.job.notes.some(({ id }) => id === chosen));
     select({});

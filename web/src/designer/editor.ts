@@ -1,11 +1,13 @@
 import { createContext, use, useEffect, useMemo, useRef, useState } from "react";
 import { queryClient } from "../api/cache";
 import { isGoingOn, type LiveRun, useLiveRun } from "../api/liveRun";
+import { persist } from "../api/persist";
 import { useParameter } from "../shell/addresses";
-import { toastError } from "../ui/toast";
+import { toast, toastError } from "../ui/toast";
 import type { Draft } from "./files/draft";
 import { touchedBy } from "./model/edits";
 import { Graph } from "./model/graph";
+import { Identities } from "./model/identities";
 import { type Component, draftedJobQuery, type Edit, type Job, type Link, type Palette, redraft } from "./model/job";
 import { type Places, placesOf } from "./model/layout";
 import { useValidation, type Validation } from "./model/validation";
@@ -26,9 +28,10 @@ export type Change = Edit[] | ((graph: Graph) => Edit[] | Promise<Edit[]>);
 export interface Editor {
   graph: Graph;
   places: Places;
+  identities: Identities;
   /** Absent if the user may only look. */
   draft?: Draft;
-  /** Changes the draft, as one step to undo. It shows any error, and then gives no job. */
+  /** Changes the draft, as one step to undo. It waits for a server that is away. It shows any other error, and then gives no job. */
   edit: (change: Change) => Promise<Job | undefined>;
   validation: Validation;
   selection: Selection;
@@ -50,6 +53,7 @@ export function useEditor(): Editor {
 
 export function useNewEditor(job: Job, palette: Palette, draft: Draft | undefined): Editor {
   const graph = useMemo(() => new Graph(job, palette), [job, palette]);
+  const [identities] = useState(() => new Identities());
   const drawn = useRef<Places>(new Map());
   const places = useMemo(() => {
     const next = placesOf(graph, drawn.current);
@@ -80,21 +84,24 @@ export function useNewEditor(job: Job, palette: Palette, draft: Draft | undefine
       if (edits.length === 0) return before;
       const after = await redraft(path, text, edits);
       queryClient.setQueryData(draftedJobQuery(path, after.text ?? "").queryKey, after);
+      for (const { rename } of edits) {
+        if (!rename) continue;
+        identities.rename(rename.component, rename.to);
+        setSelection((old) => ({ ...old, components: old.components.map((name) => (name === rename.component ? rename.to : name)) }));
+      }
       draft?.change(after.text ?? "");
       const touched = touchedBy(edits);
       if (touched.length > 0) validation.revalidate(touched);
-      for (const { rename } of edits) {
-        if (rename)
-          setSelection((old) => ({ ...old, components: old.components.map((name) => (name === rename.component ? rename.to : name)) }));
-      }
       return after;
     };
-    return draft?.inTurn(() => apply(draft, draft.get().text)).catch((error: unknown) => void toastError(error));
+    const explain = () => toast("The server cannot be reached. Keep this page open, and your change is made when it is back.", "bad");
+    return draft?.inTurn(() => persist(() => apply(draft, draft.get().text), explain)).catch((error: unknown) => void toastError(error));
   };
 
   return {
     graph,
     places,
+    identities,
     draft,
     edit,
     validation,

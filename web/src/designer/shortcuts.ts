@@ -24,7 +24,9 @@ export function useShortcuts(commands: Command[]): void {
     const keys = keysOf(event);
     const command = commands.find((c) => c.keys === keys || c.alsoKeys === keys);
     const target = event.target instanceof HTMLElement ? event.target : document.body;
-    const isTyping = !!target.closest("input, select, textarea, [contenteditable]");
+    // A checkbox or a list has a use for plain keys, but none for Mod+Z and its like.
+    const isChoosing = keys.startsWith("Mod+") && target.matches("select, [type=checkbox]");
+    const isTyping = !isChoosing && !!target.closest("input, select, textarea, [contenteditable]");
     const isCopyingText = keys === "Mod+C" && !!getSelection()?.toString();
     if (!command || isCopyingText || (isTyping && !command.whileTyping) || document.querySelector("[role=dialog], [role=menu]")) return;
     event.preventDefault();

@@ -30,6 +30,14 @@ export function keysFrom(prefix: string): string[] {
   }
 }
 
+/** Tells of each key with a prefix that another tab changes, by what follows the prefix. */
+export function watchKeys(prefix: string, listener: (rest: string) => void): void {
+  window.addEventListener(
+    "storage",
+    ({ key }) => key?.startsWith(`millrace.${prefix}`) && listener(key.slice(`millrace.${prefix}`.length)),
+  );
+}
+
 /** State that outlasts the page. */
 export function useStored<T>(key: string, initial: T): [T, (value: T) => void] {
   const [value, setValue] = useState(() => recall<T>(key) ?? initial);

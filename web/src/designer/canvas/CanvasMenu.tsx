@@ -34,7 +34,7 @@ export function CanvasMenu({ place, commands, onClose }: { place: MenuPlace; com
   const { blank } = place;
   const item = (command: Command, run = command.run): Action => ({ ...command, keys: showKeys(command.keys), run });
   const child = focus && addressOfChild(editor, focus);
-  const [link] = selection.links;
+  const [link] = selection.components.length > 0 ? [] : selection.links; // a box selects its components' links too
 
   const ofCanvas = (): Actions => [
     item(commands.revalidate),

@@ -21,6 +21,8 @@ export interface DraftState {
   loads: number;
 }
 
+type Unsaved = Pick<DraftState, "base" | "text">;
+
 export const fileKey = (path: string) => [FILES, "file", path];
 
 const MOST_UNDONE = 200;
@@ -36,7 +38,7 @@ export class Draft extends Store<DraftState> {
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(path: string, key: string, disk: OnDisk, onKept: Draft["onKept"]) {
-    super({ base: disk, text: disk.text, ...recall<Pick<DraftState, "base" | "text">>(key), past: [], future: [], loads: 0 });
+    super({ base: disk, text: disk.text, ...recall<Unsaved>(key), past: [], future: [], loads: 0 });
     this.path = path;
     this.key = key;
     this.onKept = onKept;
@@ -46,10 +48,16 @@ export class Draft extends Store<DraftState> {
     return this.get().text !== this.get().base.text;
   }
 
-  private update(change: Partial<DraftState>): void {
-    this.set({ ...this.get(), ...change });
+  private get unsaved(): Unsaved | undefined {
     const { base, text } = this.get();
-    this.onKept(this.isDirty, remember(this.key, this.isDirty ? { base, text } : undefined));
+    return this.isDirty ? { base, text } : undefined;
+  }
+
+  private update(change: Partial<DraftState>): void {
+    const before = JSON.stringify(this.unsaved);
+    this.set({ ...this.get(), ...change });
+    // What is stored may be another tab's, and newer.
+    if (JSON.stringify(this.unsaved) !== before) this.onKept(this.isDirty, remember(this.key, this.unsaved));
   }
 
   /** Runs work once all that was asked for before has ended, so that each change builds on the last. */
@@ -90,6 +98,18 @@ export class Draft extends Store<DraftState> {
     }
   }
 
+  /** Takes over what another tab has stored, since the two would else write over each other's changes. */
+  catchUp(): void {
+    const now = this.get();
+    const { base, text } = recall<Unsaved>(this.key) ?? { base: now.base, text: now.base.text };
+    const history = text !== now.text && { past: [...now.past, now.text].slice(-MOST_UNDONE), future: [] };
+    this.set({ ...now, base, text, ...history });
+    this.onKept(this.isDirty, true);
+    if (this.isDirty) return;
+    if (now.conflict) this.hear(now.conflict);
+    void queryClient.invalidateQueries({ queryKey: fileKey(this.path) }); // it may have saved
+  }
+
   /** Goes back to what the disk has. An undo brings the draft back. */
   discard(): void {
     const { base, conflict = base, loads } = this.get();
@@ -106,8 +126,8 @@ export class Draft extends Store<DraftState> {
   /** Reports false if the file has changed meanwhile, in which case nothing is written. */
   save(): Promise<boolean> {
     return this.inTurn(async () => {
-      const { base, text } = this.get();
-      if (!this.isDirty) return true;
+      const { base, text, conflict } = this.get();
+      if (!this.isDirty) return !conflict;
       try {
         const params = { path: { path: this.path }, header: { "If-Match": base.version } };
         const saved = { text, version: (await call(api.PUT("/api/v1/files/{path}", { params, body: { text } }))).version };

@@ -4,7 +4,7 @@ import { queryClient } from "../../api/cache";
 import { ApiError, api, call, hasStatus } from "../../api/client";
 import { useSession } from "../../shell/session";
 import { Store } from "../../ui/store";
-import { keysFrom, recall, remember } from "../../ui/stored";
+import { keysFrom, recall, remember, watchKeys } from "../../ui/stored";
 import { Draft, fileKey, type OnDisk } from "./draft";
 import { isJob } from "./kinds";
 
@@ -20,6 +20,11 @@ class Drafts {
     this.prefix = prefix;
     this.unsaved = new Store(keysFrom(prefix));
     window.addEventListener("beforeunload", (event) => this.atRisk.size > 0 && event.preventDefault());
+    watchKeys(prefix, (path) => {
+      const draft = this.open.get(path);
+      if (draft) void draft.inTurn(() => draft.catchUp());
+      else this.note(path, !!recall(prefix + path), true);
+    });
   }
 
   /** Gives none for a file that is gone, unless it has unsaved changes. */

@@ -20,16 +20,17 @@ import { counts, type FieldSpec, isBlank, textOf } from "./values";
 
 /** Lets the keys of a component's parameters, or its other keys, be changed. */
 export function updaterIn(
-  { draft, edit }: Editor,
+  { identities, draft, edit }: Editor,
   name: string,
   section: "parameters" | "other",
 ): ((field: Pick<FieldSpec, "key">) => Update) | undefined {
   if (!draft) return undefined;
+  const identity = identities.of(name);
   return ({ key }) =>
     (change) =>
       edit((graph) => {
-        const component = graph.component(name);
-        return component ? [{ set: { component: name, [section]: { [key]: change(component[section]?.[key]) } } }] : [];
+        const component = graph.component(identity.name);
+        return component ? [{ set: { component: component.name, [section]: { [key]: change(component[section]?.[key]) } } }] : [];
       });
 }
 
@@ -49,12 +50,13 @@ const TONES = { unknown: "plain", pending: "warn", valid: "good", invalid: "bad"
 
 export function ComponentForm({ component }: { component: Component }) {
   const editor = useEditor();
-  const { graph, draft, edit, validation } = editor;
+  const { graph, identities, draft, edit, validation } = editor;
   const { name, type, skipped, parameters = {}, other = {} } = component;
   const spec = graph.spec(name);
   const fields = spec?.fields ?? [];
   const [showHelp, setShowHelp] = useStored("show help", true);
-  const naming = useTyping(name, (to) => to.trim() && edit([{ rename: { component: name, to: to.trim() } }]));
+  const identity = identities.of(name);
+  const naming = useTyping(name, (to) => to.trim() && edit(() => [{ rename: { component: identity.name, to: to.trim() } }]));
   const scope = useComponentScope(component);
 
   const problems = validation.problems.filter((problem) => problem.component === name);
@@ -122,7 +124,7 @@ export function ComponentForm({ component }: { component: Component }) {
         {graph.isOrchestration && spec?.type !== "start" && (
           <section className="stack inspector-section">
             <Fields fields={timeout} values={other} problems={problems} showHelp={showHelp} updaterOf={updaterIn(editor, name, "other")} />
-            <Checkbox disabled={!draft} value={skipped} onChange={(on) => edit([{ set: { component: name, skipped: on } }])}>
+            <Checkbox disabled={!draft} value={skipped} onChange={(on) => edit(() => [{ set: { component: identity.name, skipped: on } }])}>
               Skip this step
             </Checkbox>
           </section>

@@ -50,6 +50,9 @@ function Property({
   const { type, suggest } = useScope();
   const [open, setOpen] = useState(false);
   const set = (next: Value) => update?.(() => (next === "" ? null : next));
+  const apply = async (next: Value) => {
+    if (!(await set(next))) throw new Error("The property was not changed.");
+  };
   const typing = useTyping(textOf(value), set);
   const label = labelOf(field.key);
   const isCollection = ["list", "rows", "matrix"].includes(field.type);
@@ -103,9 +106,9 @@ function Property({
         )}
       </Field>
       {open && language && (
-        <CodeDialog title={label} language={language} value={typing.value} onApply={set} onClose={() => setOpen(false)} />
+        <CodeDialog title={label} language={language} value={typing.value} onApply={apply} onClose={() => setOpen(false)} />
       )}
-      {open && isCollection && <GridDialog field={field} value={value} onApply={set} onClose={() => setOpen(false)} />}
+      {open && isCollection && <GridDialog field={field} value={value} onApply={apply} onClose={() => setOpen(false)} />}
     </div>
   );
 }

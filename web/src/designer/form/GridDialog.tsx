@@ -61,6 +61,8 @@ export function GridDialog({ field, value, row, onApply, onClose }: DialogProps)
   const cells = field.type === "list" ? [{ ...field, type: "text" as const, title: "Value" }] : (field.cells ?? matrix);
 
   const apply = () => {
+    // An empty value can be written in many ways, and looking at it must not change the way.
+    if (JSON.stringify(source ?? rows) === JSON.stringify(gridSourceOf(value) ?? itemsOf(value))) return undefined;
     if (source) return onApply({ fromGrid: source.columns.length > 0 ? { ...source } : { variable: source.variable } });
     const kept = field.type === "list" ? rows.flatMap(itemsOf).filter((item) => !isBlank(item)) : rows;
     // A blank row before others may hold a place, as a cross join's condition does.

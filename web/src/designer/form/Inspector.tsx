@@ -45,7 +45,7 @@ function NoteForm({ note }: { note: Api<"Note"> }) {
 
 /** The properties of what is selected, or else of the job. */
 export function Inspector({ width }: { width: number }) {
-  const { graph, selection, focus } = useEditor();
+  const { graph, identities, selection, focus } = useEditor();
   const components = selection.components.filter(graph.component);
   const notes = graph.job.notes.filter(({ id = "" }) => selection.notes.includes(id));
   const [note] = notes;
@@ -54,7 +54,7 @@ export function Inspector({ width }: { width: number }) {
       {components.length + notes.length > 1 ? (
         <Empty title={`${count(components.length + notes.length, "thing")} selected`}>Move, copy or delete them together.</Empty>
       ) : focus ? (
-        <ComponentForm key={focus.name} component={focus} />
+        <ComponentForm key={identities.of(focus.name).key} component={focus} />
       ) : note ? (
         <NoteForm key={note.id} note={note} />
       ) : (

@@ -1,3 +1,4 @@
+import { useState } from "react";
 import { Combobox } from "../../ui/Combobox";
 import { CodeEditor, type Language } from "../../ui/editor/CodeEditor";
 import { Checkbox, Select } from "../../ui/Field";
@@ -38,20 +39,31 @@ export function ScalarControl({ field, within, label, value, readOnly, bare, onC
     onChange(chosen);
     onFinish?.();
   };
-  if (isToggle(field, value)) {
+  // The value decides on the control, but not in the middle of typing: the next Backspace would go to the canvas.
+  const [before, setBefore] = useState<string>();
+  const settled = before ?? text;
+  const write = (typed: string) => {
+    setBefore(settled);
+    onChange(typed);
+  };
+  const leave = () => {
+    setBefore(undefined);
+    onFinish?.();
+  };
+  if (isToggle(field, settled)) {
     return (
       <Checkbox {...named} value={choiceOf(field, value) === "Yes"} onChange={(on) => choose(on ? "Yes" : "No")}>
         {!bare && label}
       </Checkbox>
     );
   }
-  if (field.choices && !text.includes("${")) {
+  if (field.choices && !settled.includes("${")) {
     const options = field.choices.map(([name = ""]) => name);
     return (
       <Select {...named} value={choiceOf(field, value)} options={field.default ? options : [["", "–"], ...options]} onChange={choose} />
     );
   }
-  const language = languageOf(field, value, type);
+  const language = languageOf(field, settled, type);
   if (language) {
     const lines = bare || field.type === "expression" ? 1 : 4;
     return (
@@ -61,8 +73,8 @@ export function ScalarControl({ field, within, label, value, readOnly, bare, onC
         lines={lines}
         vocabulary={vocabulary}
         value={text}
-        onChange={readOnly ? undefined : onChange}
-        onBlur={onFinish}
+        onChange={readOnly ? undefined : write}
+        onBlur={leave}
       />
     );
   }
@@ -74,9 +86,9 @@ export function ScalarControl({ field, within, label, value, readOnly, bare, onC
       value={text}
       placeholder={field.default}
       suggestions={suggestions}
-      onChange={onChange}
+      onChange={write}
       onPick={onFinish}
-      onBlur={onFinish}
+      onBlur={leave}
       onKeyDown={(event) => event.key === "Enter" && !event.currentTarget.getAttribute("aria-activedescendant") && onFinish?.()}
     />
   );

@@ -108,7 +108,7 @@ export function VariableDialog({ variable, taken, owner, onSave, onClose }: Prop
           label={owner === "job" ? "Default value" : "Value"}
           hint={v.type === "DATETIME" && "Such as 2026-01-31 14:00:00, in UTC unless it names a zone."}
         >
-          {v.value?.includes("\n") ? (
+          {variable?.value?.includes("\n") ? (
             <TextArea value={v.value} onChange={(value) => set({ value })} />
           ) : (
             <Input value={v.value} onChange={(value) => set({ value })} />

@@ -23,6 +23,14 @@ export function useTyping(value: string, commit: (text: string) => unknown): Typ
   };
   const leave = useEffectEvent(finish);
   useEffect(() => () => void leave(), []);
+  // Only a draft outlasts the page.
+  const isHolding = typed !== undefined;
+  useEffect(() => {
+    if (!isHolding) return;
+    const warn = (event: Event) => event.preventDefault();
+    window.addEventListener("beforeunload", warn);
+    return () => window.removeEventListener("beforeunload", warn);
+  }, [isHolding]);
   const onChange = (text: string) => {
     unsent.current = text;
     setTyped(text);

@@ -24,7 +24,10 @@ async function validate(path: string, text: string | undefined, environment: str
   const body = { paths: [path], drafts: text === undefined ? undefined : { [path]: text }, environment, online };
   try {
     const { files, warnings } = await call(api.POST("/api/v1/validate", { body }));
-    return { findings: [], ...files[0], warnings };
+    // A run is refused for an error in any job that it calls.
+    const [own, ...called] = files;
+    const inherited = called.flatMap(({ findings }) => findings.filter(({ severity }) => severity === "error"));
+    return { findings: [...(own?.findings ?? []), ...inherited], components: own?.components, warnings };
   } catch (error) {
     if (!online || !hasStatus(error, 400, 502)) throw error;
     return { ...(await validate(path, text, environment, false)), warnings: [`Tables and columns were not checked. ${messageOf(error)}`] };
@@ -35,17 +38,17 @@ async function validate(path: string, text: string | undefined, environment: str
 function problemsOf(graph: Graph, findings: Api<"Finding">[]): Problem[] {
   const isIdle = ({ code, field }: Api<"Finding">) => code === "unused" && field === "";
   const idle = new Set(findings.filter(isIdle).map(({ component }) => component));
-  return findings.map((finding) => {
+  return findings.flatMap((finding): Problem | Problem[] => {
     const { severity, code, path, component, message } = finding;
     if (path !== graph.job.path) {
-      const caller = graph.job.components.find(({ opens }) => opens === path)?.name ?? "";
-      return {
+      const callers = graph.job.components.filter(({ opens }) => opens === path).map(({ name }) => name);
+      return (callers.length > 0 ? callers : [""]).map((caller) => ({
         ...finding,
         component: caller,
         field: "",
         message: `${[path, component].filter(Boolean).join(": ")}: ${message}`,
         isFault: severity === "error",
-      };
+      }));
     }
     const isHarmless = ["unused", "unknown-key", "moved-file"].includes(code);
     return { ...finding, isFault: severity === "error" || (isIdle(finding) ? graph.isOrchestration : idle.has(component) && !isHarmless) };
@@ -101,16 +104,19 @@ export function useValidation(graph: Graph, needsColumns: boolean): Validation {
     const all = problemsOf(graph, data?.findings ?? []);
     const faulty = new Set(all.filter(({ isFault }) => isFault).map(({ component }) => component));
     const columns = new Map(data?.components?.map((c) => [c.name, c.columns]));
-    // In a transformation, only the warehouse can vouch for a component, and only if its inputs are sound.
+    // In a transformation, only the warehouse can vouch for a component, and only if its inputs are sound. A skipped step is not checked.
     const isProven = (name: string) =>
-      graph.isOrchestration ||
+      (graph.isOrchestration && !graph.component(name)?.skipped) ||
       columns.has(name) ||
       (!!graph.spec(name)?.writes && !!data?.components && graph.sourcesOf(name).every((s) => columns.has(s)));
+    // A fault of the whole job casts doubt on all, and one in a job that is called by a called one on all that call.
+    const unplaced = all.filter(({ isFault, component }) => isFault && component === "");
+    const isInDoubt = (name: string) => unplaced.some((fault) => fault.path === graph.job.path || graph.spec(name)?.calls);
     return {
       validityOf: (name) => {
         if (isFetching && has(awaited, name)) return "pending";
         if (!data || error || !has(judged, name)) return "unknown";
-        return faulty.has(name) ? "invalid" : isProven(name) && !faulty.has("") ? "valid" : "unknown";
+        return faulty.has(name) ? "invalid" : isProven(name) && !isInDoubt(name) ? "valid" : "unknown";
       },
       problems: all.filter(({ component }) => (component === "" ? judged.length > 0 : has(judged, component))),
       warnings: error ? [`The job could not be validated. ${messageOf(error)}`] : (data?.warnings ?? []),

@@ -34,7 +34,7 @@ function Exports({ component }: { component: Component }) {
 }
 
 export function ExportTab() {
-  const { graph, focus } = useEditor();
+  const { graph, identities, focus } = useEditor();
   if (!focus) return <Empty title="Select a component to export its results to variables" />;
   const spec = graph.spec(focus.name);
   if (graph.isOrchestration ? spec?.type === "start" : !spec?.writes && spec?.type !== "assert-view") {
@@ -44,5 +44,5 @@ export function ExportTab() {
       </Empty>
     );
   }
-  return <Exports key={focus.name} component={focus} />;
+  return <Exports key={identities.of(focus.name).key} component={focus} />;
 }

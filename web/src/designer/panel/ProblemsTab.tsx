@@ -29,7 +29,7 @@ export function ProblemsTab() {
   const reveal = useReveal();
   if (problems.length === 0) {
     if (validation.isPending) return <Loading>Validating…</Loading>;
-    const isComplete = graph.job.components.every(({ name }) => validation.validityOf(name) === "valid");
+    const isComplete = graph.job.components.every(({ name, skipped }) => skipped || validation.validityOf(name) === "valid");
     return isComplete ? (
       <Empty title="No problems" />
     ) : (
