@@ -172,7 +172,7 @@ func (b *bench) measureIdle(ctx context.Context, out io.Writer) error {
 			times, peak = append(times, u.elapsed), max(peak, u.peak)
 		}
 		if err == nil {
-			const sum = "SELECT sum(id) FROM query_table(list_transform(range(1, %d + 1), lambda n: 'public.t' || n))"
+			const sum = "SELECT sum(id)::text FROM query_table(list_transform(range(1, %d + 1), lambda n: 'public.t' || n))"
 			err = requireDigest(strconv.Itoa(idleTables*(idleTables+1)/2), func() (string, error) { return output(b.duckdb(ctx, file, fmt.Sprintf(sum, idleTables))) })
 		}
 		if err != nil {

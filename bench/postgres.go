@@ -67,6 +67,9 @@ func (p pair) workloads() []workload {
 				{intoPostgres, 1.5, []string{subscription, pgcopydb}}, {verifying, 1, []string{intoDuckDB}},
 			},
 		},
+		{name: "Nothing to do", routes: []route{duckdb, postgres}},
+		{name: "1,000 nearby keys", change: script(fmt.Sprintf(fewChanges, p.rows/2, 2)), routes: []route{duckdb, postgres}},
+		{name: "1,000 scattered keys", change: script(fmt.Sprintf(fewChanges, 0, p.rows/1000)), routes: []route{duckdb, postgres}},
 		{
 			name: "B: changes", change: script(p.baselineSlots() + changesSQL), rows: p.rows / 2,
 			routes: []route{p.decodeInServer(), p.receiveToNowhere(), p.catchUpSubscription(), duckdb, avro, postgres},
@@ -75,13 +78,12 @@ func (p pair) workloads() []workload {
 				{intoAvro, 1.5, []string{recvlogical}}, {intoPostgres, 1, []string{subscription}},
 			},
 		},
-		{name: "Nothing to do", routes: []route{duckdb, postgres}},
-		{name: "1,000 nearby keys", change: script(fmt.Sprintf(fewChanges, p.rows/2, 2)), routes: []route{duckdb, postgres}},
-		{name: "1,000 scattered keys", change: script(fmt.Sprintf(fewChanges, 0, p.rows/1000)), routes: []route{duckdb, postgres}},
 	}
 }
 
-func (b *bench) replica(table string, round int) string { return b.path("replica-%d-of-%s.duckdb", round, table) }
+func (b *bench) replica(table string, round int) string {
+	return b.path("replica-%d-of-%s.duckdb", round, table)
+}
 
 // syncIntoDuckDB copies the first time that it runs in a round, and after that applies the changes since.
 func (b *bench) syncIntoDuckDB(from, table string) route {

@@ -3,7 +3,6 @@ package checksum
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -63,22 +62,22 @@ const (
 
 func rangeOf(key Hash) int { return int(key.Hi >> (64 - rangeBits)) }
 
+type hashed struct{ key, row Hash }
+
 // scan visits both sides' rows at once, one slice at a time.
-func (c *Comparison) scan(ctx context.Context, visit func(side int, key, row Hash, rows change.Rows, i int)) error {
+func (c *Comparison) scan(ctx context.Context, visit func(side int, hashes []hashed, rows change.Rows)) error {
 	var mu sync.Mutex
 	sides, ctx := errgroup.WithContext(ctx)
 	for side, read := range []Side{sourceSide: c.Source, replicaSide: c.Replica} {
 		sides.Go(func() error {
 			return read(ctx, func(rows change.Rows) {
-				hasher, hashes := Hasher{Key: c.Key}, make([][2]Hash, rows.Len())
+				hasher, hashes := Hasher{Key: c.Key}, make([]hashed, rows.Len())
 				for i := range hashes {
-					hashes[i][0], hashes[i][1] = hasher.Row(rows, i)
+					hashes[i].key, hashes[i].row = hasher.Row(rows, i)
 				}
 				mu.Lock()
 				defer mu.Unlock()
-				for i, h := range hashes {
-					visit(side, h[0], h[1], rows, i)
-				}
+				visit(side, hashes, rows)
 			})
 		})
 	}
@@ -89,20 +88,21 @@ func (c *Comparison) skips(key Hash) bool { return c.Skip != nil && c.Skip(key) 
 
 // Run compares the two sides.
 func (c *Comparison) Run(ctx context.Context) (outcome Outcome, err error) {
-	ranges := map[int]*[2]Sum{}
+	ranges := make([][2]Sum, 1<<rangeBits)
 	totals := [2]*Sum{&outcome.Source, &outcome.Replica}
-	err = c.scan(ctx, func(side int, key, row Hash, _ change.Rows, _ int) {
-		if totals[side].Add(row); c.skips(key) {
-			return
+	err = c.scan(ctx, func(side int, hashes []hashed, _ change.Rows) {
+		for _, h := range hashes {
+			if totals[side].Add(h.row); !c.skips(h.key) {
+				ranges[rangeOf(h.key)][side].Add(h.row)
+			}
 		}
-		sums := ranges[rangeOf(key)]
-		if sums == nil {
-			sums = new([2]Sum)
-			ranges[rangeOf(key)] = sums
-		}
-		sums[side].Add(row)
 	})
-	differing := slices.DeleteFunc(slices.Sorted(maps.Keys(ranges)), func(r int) bool { return ranges[r][sourceSide] == ranges[r][replicaSide] })
+	var differing []int
+	for r, sums := range ranges {
+		if sums[sourceSide] != sums[replicaSide] {
+			differing = append(differing, r)
+		}
+	}
 	for pass := 0; err == nil && len(differing) > 0 && len(outcome.Differences) == 0 && pass < mostPasses; pass++ {
 		examined := map[int]bool{}
 		for budget := int64(examinedRows); budget > 0 && len(differing) > 0; differing = differing[1:] {
@@ -128,14 +128,16 @@ func (c *Comparison) examine(ctx context.Context, ranges map[int]bool) ([]Differ
 		sums [2]Sum
 	}
 	entries := map[Hash]*entry{}
-	err := c.scan(ctx, func(side int, key, row Hash, rows change.Rows, i int) {
-		if !ranges[rangeOf(key)] || c.skips(key) {
-			return
+	err := c.scan(ctx, func(side int, hashes []hashed, rows change.Rows) {
+		for i, h := range hashes {
+			if !ranges[rangeOf(h.key)] || c.skips(h.key) {
+				continue
+			}
+			if entries[h.key] == nil {
+				entries[h.key] = &entry{name: c.name(rows, i)}
+			}
+			entries[h.key].sums[side].Add(h.row)
 		}
-		if entries[key] == nil {
-			entries[key] = &entry{name: c.name(rows, i)}
-		}
-		entries[key].sums[side].Add(row)
 	})
 	var differences []Difference
 	for _, e := range entries {

@@ -13,7 +13,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -21,6 +20,7 @@ import (
 
 	"github.com/millrace/millrace/internal/catalog"
 	"github.com/millrace/millrace/internal/fault"
+	"github.com/millrace/millrace/internal/footprint"
 	"github.com/millrace/millrace/internal/secret"
 )
 
@@ -53,11 +53,7 @@ func Main(catalog Catalog) int {
 		fmt.Fprintf(os.Stderr, "millrace: %v; change to a folder that exists\n", err)
 		return exitUsage
 	}
-	// A soft limit: ordinary work stays far below it, and the copies of a huge
-	// value are collected at once instead of doubling the heap.
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(320 << 20)
-	}
+	footprint.BoundHeap()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	signals := make(chan os.Signal, 2)

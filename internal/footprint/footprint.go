@@ -1,4 +1,4 @@
-// Package footprint lets a process that has become idle give up the memory that its work took.
+// Package footprint keeps a process's memory small: while it works, and once it has become idle.
 package footprint
 
 import "runtime/debug"

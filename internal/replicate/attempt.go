@@ -12,9 +12,6 @@ import (
 	"github.com/millrace/millrace/internal/source"
 )
 
-// pollEvery is how often a following sync looks for requests and due work.
-const pollEvery = 500 * time.Millisecond
-
 // attempt is a run's work over one connection to each end.
 type attempt struct {
 	*run
@@ -76,7 +73,7 @@ func (r *run) attempt(ctx context.Context) error {
 	if err := a.start(ctx, found.tables); err != nil {
 		return err
 	}
-	a.since = time.Now()
+	a.since, a.pace.worked = time.Now(), time.Now()
 	if recorded, ok := e.source.(source.Recorded); ok {
 		return a.playBack(ctx, recorded)
 	}
@@ -292,7 +289,7 @@ func (a *attempt) settle(ctx context.Context) (done bool, err error) {
 
 // poll looks for what no stream tells: requests, and DDL that no write followed.
 func (a *attempt) poll(ctx context.Context) error {
-	if a.Follow && time.Since(a.pace.polled) >= pollEvery {
+	if a.Follow && time.Since(a.pace.polled) >= a.pace.pollDelay() {
 		a.pace.polled = time.Now()
 		if err := a.takeRequests(ctx); err != nil {
 			return err

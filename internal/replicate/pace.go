@@ -21,6 +21,10 @@ const (
 	idleDelay = 5 * time.Second
 	// idlePatience does so for a patient sink, in multiples of its patience.
 	idlePatience = 6
+	// pollEvery is how often a following sync looks for due work, and for requests.
+	// Those take a query, so one that has had no work for idleAfter asks less often.
+	pollEvery, idlePollEvery = 500 * time.Millisecond, 2 * time.Second
+	idleAfter                = 3 * time.Second
 	// The catalog is read at most this often, and for at most a twentieth of
 	// the time.
 	reviewDelay = 2 * time.Second
@@ -39,8 +43,9 @@ type pace struct {
 	lastCommit time.Time
 	checkpoint change.Checkpoint
 
-	polled    time.Time
-	reviewNow bool
+	// worked is when it last had any work.
+	worked, polled time.Time
+	reviewNow      bool
 	// nextReview is when the catalog may be read again, if the log has moved
 	// from reviewedAt: DDL always writes to it.
 	nextReview time.Time
@@ -52,7 +57,15 @@ type pace struct {
 func (p *pace) touch() {
 	if p.quiet = false; p.dirty.IsZero() {
 		p.dirty = time.Now()
+		p.worked = p.dirty
 	}
+}
+
+func (p *pace) pollDelay() time.Duration {
+	if time.Since(p.worked) > idleAfter {
+		return idlePollEvery
+	}
+	return pollEvery
 }
 
 func (p *pace) commitDue(at change.Commit) bool {

@@ -59,6 +59,12 @@ type Alterer interface {
 	Alter(ctx context.Context, table change.Name, columns []string, work func() error) error
 }
 
+// Embedded is a Conn whose warehouse takes its memory from this process.
+type Embedded interface {
+	// SetThrifty says whether the statements to come need little. One that needs more after all fails with a transient error.
+	SetThrifty(bool)
+}
+
 // Crewed is a Conn whose transaction keeps others waiting, even while its process stands still.
 type Crewed interface {
 	// Join makes the connection one of a named crew, for as long as it lasts.

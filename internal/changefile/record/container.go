@@ -3,13 +3,15 @@ package record
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/s2"
 )
 
 const (
@@ -20,13 +22,8 @@ const (
 	blockSize = 128 << 10
 )
 
-// A compressor is large, so the files of many tables share a few.
-var compressors = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
-	return w
-}}
-
-// container is an Avro object container file in the making. Its codec is deflate, which every reader has.
+// container is an Avro object container file in the making. Its codec is Snappy, which takes
+// a sixth of deflate's time, and gives each block a checksum.
 type container struct {
 	marker [markerSize]byte
 	blocks []byte
@@ -34,6 +31,9 @@ type container struct {
 	open  []byte
 	count int64
 }
+
+// The files of many tables share the room in which a block is compressed.
+var scratches = sync.Pool{New: func() any { return new(make([]byte, 2*blockSize)) }}
 
 func newContainer() container {
 	var c container
@@ -47,14 +47,10 @@ func (c *container) closeBlock() {
 	if c.count == 0 {
 		return
 	}
-	var packed bytes.Buffer
-	packed.Grow(min(len(c.open)/2, blockSize))
-	w, _ := compressors.Get().(*flate.Writer)
-	w.Reset(&packed)
-	_, _ = w.Write(c.open) // it goes into memory
-	_ = w.Close()
-	compressors.Put(w)
-	c.blocks = append(appendBytes(appendLong(c.blocks, c.count), packed.Bytes()), c.marker[:]...)
+	scratch, _ := scratches.Get().(*[]byte)
+	packed := binary.BigEndian.AppendUint32(s2.EncodeSnappy(*scratch, c.open), crc32.ChecksumIEEE(c.open))
+	c.blocks = append(appendBytes(appendLong(c.blocks, c.count), packed), c.marker[:]...)
+	scratches.Put(scratch)
 	if c.open, c.count = c.open[:0], 0; cap(c.open) > 4*blockSize {
 		c.open = nil
 	}
@@ -65,7 +61,7 @@ func (c *container) finish(l *Layout) []byte {
 	layout, _ := json.Marshal(l) // it is plain data
 	file := appendLong([]byte(magic), 3)
 	file = appendBytes(appendBytes(file, "avro.schema"), l.Schema())
-	file = appendBytes(appendBytes(file, "avro.codec"), "deflate")
+	file = appendBytes(appendBytes(file, "avro.codec"), "snappy")
 	file = appendBytes(appendBytes(file, layoutKey), layout)
 	return append(append(append(file, 0), c.marker[:]...), c.blocks...)
 }
@@ -107,19 +103,17 @@ func Open(contents []byte) (*File, error) {
 
 // eachBlock visits the records of each block, which are valid only during the call.
 func (f *File) eachBlock(visit func(count int64, records *cursor) error) error {
-	var plain bytes.Buffer
-	inflater := flate.NewReader(nil)
+	var plain []byte
 	for c := (cursor{rest: f.blocks}); len(c.rest) > 0; {
 		count, packed := c.long(), c.bytes()
 		if marker := c.take(markerSize); !bytes.Equal(marker, f.marker) {
 			return io.ErrUnexpectedEOF
 		}
-		plain.Reset()
-		_ = inflater.(flate.Resetter).Reset(bytes.NewReader(packed), nil) // it never fails
-		if _, err := plain.ReadFrom(inflater); err != nil {
+		var err error
+		if plain, err = unpack(plain, packed); err != nil {
 			return err
 		}
-		records := cursor{rest: plain.Bytes()}
+		records := cursor{rest: plain}
 		if err := visit(count, &records); err != nil {
 			return err
 		}
@@ -128,4 +122,18 @@ func (f *File) eachBlock(visit func(count int64, records *cursor) error) error {
 		}
 	}
 	return nil
+}
+
+// unpack gives a block's records, in a buffer if that has room.
+func unpack(buffer, packed []byte) ([]byte, error) {
+	const mostGain = 64 // beyond what Snappy can reach, so a damaged length takes no memory
+	end := len(packed) - crc32.Size
+	if length, err := s2.DecodedLen(packed); end < 0 || err != nil || length > mostGain*len(packed) {
+		return nil, errMalformed
+	}
+	plain, err := s2.Decode(buffer[:cap(buffer)], packed[:end])
+	if err != nil || crc32.ChecksumIEEE(plain) != binary.BigEndian.Uint32(packed[end:]) {
+		return nil, errMalformed
+	}
+	return plain, nil
 }

@@ -35,23 +35,6 @@ const (
 // errArrived ends a stream that has reached its goal.
 var errArrived = errors.New("arrived")
 
-// patientReader pauses after a short read. The server sends each change by
-// itself, and waking us for every one costs it more than decoding does.
-type patientReader struct {
-	io.Reader
-	streaming, starved bool
-}
-
-func (r *patientReader) Read(p []byte) (int, error) {
-	const pause, plenty = time.Millisecond, 32 << 10
-	if r.streaming && r.starved {
-		time.Sleep(pause)
-	}
-	n, err := r.Reader.Read(p)
-	r.starved = n < plenty
-	return n, err
-}
-
 func (l *log) Stream(ctx context.Context, request source.Request, emit func(change.Item) error) error {
 	from, err := readCheckpoint(request.From)
 	if err != nil {
@@ -60,7 +43,7 @@ func (l *log) Stream(ctx context.Context, request source.Request, emit func(chan
 	if _, err := l.idleSlot(ctx); err != nil {
 		return err
 	}
-	socket := new(patientReader)
+	socket := new(pacedReader)
 	conn, err := l.connectReplication(ctx, func(r io.Reader) io.Reader {
 		socket.Reader = r
 		return bufio.NewReaderSize(socket, readBuffer)
@@ -68,8 +51,11 @@ func (l *log) Stream(ctx context.Context, request source.Request, emit func(chan
 	if err != nil {
 		return err
 	}
-	if err = l.startReplication(ctx, conn, from.LSN); err == nil {
-		socket.streaming = true
+	if err = narrow(ctx, conn.PgConn()); err == nil {
+		err = l.startReplication(ctx, conn, from.LSN)
+	}
+	if err == nil {
+		socket.pause = readPause
 		err = l.receive(ctx, conn.PgConn(), newDecoder(l, request, from, emit))
 	}
 	_ = conn.PgConn().Conn().Close() // the driver no longer knows the connection's state

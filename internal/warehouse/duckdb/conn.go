@@ -19,6 +19,7 @@ type conn struct {
 	loader  *loader  // the load under way
 	// unordered says that a large load has left the session free to reorder rows.
 	unordered bool
+	thrifty   bool
 }
 
 // use runs work with the session to itself, on behalf of a loader or of none.
@@ -33,11 +34,11 @@ func (c *conn) use(ctx context.Context, by *loader, work func() error) error {
 	case c.loader != by:
 		return errBusy
 	}
-	return c.session.interruptible(ctx, work)
+	return c.withinBudget(func() error { return c.session.interruptible(ctx, work) })
 }
 
 // run runs a statement of the caller's.
-func (c *conn) run(ctx context.Context, statement string, read func(*capi.Result) error) error {
+func (c *conn) run(ctx context.Context, statement string, assisted bool, read func(*capi.Result) error) error {
 	return c.use(ctx, nil, func() error {
 		if command, ok := parseDatabaseCommand(statement); ok {
 			return c.db.manage(ctx, command)
@@ -46,7 +47,9 @@ func (c *conn) run(ctx context.Context, statement string, read func(*capi.Result
 		if c.unordered && c.session.exec("RESET SESSION preserve_insertion_order") == nil {
 			c.unordered = false
 		}
-		defer c.db.workers.assist()()
+		if assisted {
+			defer c.db.workers.assist()()
+		}
 		return c.session.run(statement, read)
 	})
 }
@@ -63,7 +66,9 @@ func (c *conn) Exec(ctx context.Context, statement string) (rows int64, err erro
 			return nil
 		})
 	}
-	err = c.run(ctx, statement, count)
+	if err = c.run(ctx, statement, true, count); rows > 0 {
+		c.db.noteWritten(ctx, rows)
+	}
 	return rows, err
 }
 
@@ -86,7 +91,8 @@ func (c *conn) Query(ctx context.Context, query string, emit func([]change.Colum
 			return emit(columns, rows)
 		})
 	}
-	err = c.run(ctx, query, stream)
+	// A plain scan outruns its reader, which would then spin while a worker waits for it.
+	err = c.run(ctx, query, !c.thrifty, stream)
 	return columns, err
 }
 

@@ -1,36 +1,24 @@
 package duckdb
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"os"
-	"runtime"
 	"strconv"
 	"sync"
+	"time"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
-	"github.com/dustin/go-humanize"
 
 	"github.com/millrace/millrace/internal/dialect"
-	"github.com/millrace/millrace/internal/fault"
-	"github.com/millrace/millrace/internal/warehouse"
-)
-
-const (
-	memoryVariable = "MILLRACE_DUCKDB_MEMORY"
-	defaultMemory  = "400MB"
-	leastMemory    = 16 * humanize.MByte
-	// Each thread buffers rows of its own, so many threads exhaust a small limit.
-	memoryPerThread = 100 * humanize.MByte
 )
 
 // database is one DuckDB instance with the file attached.
 type database struct {
-	path      string
-	workers   workers
-	wideFlush sync.Mutex // see wideTable
+	path    string
+	workers workers
+	budget  *budget
+	vacuum  vacuum
 
 	attaching sync.Mutex
 	attached  map[string]string // the files of further databases, by folded name
@@ -41,43 +29,38 @@ type database struct {
 	locks  map[string]*conn
 }
 
-func memoryLimit() string { return cmp.Or(os.Getenv(memoryVariable), defaultMemory) }
-
-func settings(path string) (values map[string]string, threads int, err error) {
-	memory, err := humanize.ParseBytes(memoryLimit())
-	if err != nil || memory < leastMemory {
-		return nil, 0, fault.Usagef("%s is %q: give a size of 16MB or more, such as 2GB", memoryVariable, memoryLimit())
-	}
-	threads = min(max(int(memory/memoryPerThread), 1), runtime.GOMAXPROCS(0))
+func settings(path string, b *budget) map[string]string {
 	return map[string]string{
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
-		"memory_limit":                 strconv.FormatUint(memory, 10) + "B",
-		"threads":                      strconv.Itoa(threads),
-		"external_threads":             strconv.Itoa(threads), // all of them: see workers
+		"memory_limit":                 strconv.FormatUint(b.first(), 10) + "B",
+		"threads":                      strconv.Itoa(b.threads),
+		"external_threads":             strconv.Itoa(b.threads), // all of them: see workers
 		"temp_directory":               path + ".tmp",
-	}, threads, nil
+		"max_vacuum_tasks":             strconv.Itoa(usualTasks),
+	}
 }
 
 func openDatabase(ctx context.Context, path string) (*database, error) {
-	values, threads, err := settings(path)
+	b, err := newBudget(path)
 	if err != nil {
 		return nil, err
 	}
 	var config capi.Config
 	capi.CreateConfig(&config)
 	defer capi.DestroyConfig(&config)
-	for name, value := range values {
+	for name, value := range settings(path, b) {
 		if capi.SetConfig(config, name, value) == capi.StateError {
 			return nil, fmt.Errorf("DuckDB refuses the setting %s = %s", name, value)
 		}
 	}
-	db := &database{path: path, conns: map[*conn]*holder{}, locks: map[string]*conn{}}
+	db := &database{path: path, budget: b, conns: map[*conn]*holder{}, locks: map[string]*conn{}}
 	var message string
 	if capi.OpenExt(":memory:", &db.handle, config, &message) == capi.StateError {
 		return nil, fmt.Errorf("start DuckDB: %s", message)
 	}
-	db.workers.database, db.workers.count = db.handle.Ptr, threads-1
+	db.workers.database, db.workers.count = db.handle.Ptr, b.threads-1
+	db.vacuum.planned.Store(time.Now().UnixNano())
 	defer guardCreation(path)()
 	err = db.administer(ctx,
 		"SET GLOBAL TimeZone = 'UTC'",
@@ -115,12 +98,12 @@ func (db *database) newSession() (*session, error) {
 	return s, nil
 }
 
-func (db *database) connect(ctx context.Context, owner *holder) (warehouse.Conn, error) {
+func (db *database) connect(ctx context.Context, owner *holder) (*conn, error) {
 	s, err := db.newSession()
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{db: db, session: s}
+	c := &conn{db: db, session: s, thrifty: true}
 	db.mu.Lock()
 	db.conns[c] = owner
 	db.mu.Unlock()
@@ -128,6 +111,7 @@ func (db *database) connect(ctx context.Context, owner *holder) (warehouse.Conn,
 		_ = c.Close() // never fails
 		return nil, err
 	}
+	c.thrifty = false
 	return c, nil
 }
 
@@ -163,6 +147,7 @@ func (db *database) forget(c *conn) {
 // close folds the write-ahead log into the file, so that the file alone is
 // the warehouse. DuckDB would try that itself, but not report a failure.
 func (db *database) close() error {
+	db.planLastVacuum(context.Background())
 	statements := []string{"CHECKPOINT " + dialect.DuckDBCatalog}
 	for name := range db.attached {
 		statements = append(statements, "CHECKPOINT "+dialect.DuckDB.Quote(name))

@@ -47,7 +47,7 @@ func hold(ctx context.Context, path string) (warehouse.Warehouse, error) {
 		}
 		file = &heldFile{db: db, released: make(chan struct{})}
 		// Without a socket this process still works; others find the file held.
-		file.server, _ = socket.Serve(path, func(ctx context.Context) (warehouse.Conn, error) { return db.connect(ctx, nil) })
+		file.server, _ = socket.Serve(path, func(ctx context.Context) (warehouse.Conn, error) { return asConn(db.connect(ctx, nil)) })
 		held.files[path] = file
 	}
 	file.users++
@@ -87,11 +87,19 @@ func (h *holder) Connect(ctx context.Context) (warehouse.Conn, error) {
 	if h.closed.Load() {
 		return nil, errClosed
 	}
-	return h.db.connect(ctx, h)
+	return asConn(h.db.connect(ctx, h))
 }
 
 func (h *holder) Close() error {
 	h.closed.Store(true)
 	h.db.disconnect(h)
 	return h.release()
+}
+
+// asConn keeps a nil pointer from becoming a Conn that is not nil.
+func asConn(c *conn, err error) (warehouse.Conn, error) {
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
 }

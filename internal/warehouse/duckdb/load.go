@@ -39,6 +39,7 @@ type loader struct {
 
 func (c *conn) Load(ctx context.Context, table change.Name, columns []change.Column) (warehouse.Loader, error) {
 	l := &loader{ctx: ctx, conn: c, columns: columns, capacity: int(capi.VectorSize())}
+	c.thrifty = c.thrifty && len(columns) <= wideTable
 	if err := c.use(ctx, nil, func() error { return l.start(table) }); err != nil {
 		return nil, err
 	}
@@ -151,10 +152,14 @@ func (l *loader) flushLarge() error {
 
 func (l *loader) flush() error {
 	l.pendingRows, l.pendingBytes = 0, 0
+	b, turns := l.conn.db.budget, int64(1)
 	if len(l.columns) > wideTable {
-		l.conn.db.wideFlush.Lock()
-		defer l.conn.db.wideFlush.Unlock()
+		turns = b.flushes()
 	}
+	if err := b.flushing.Acquire(l.ctx, turns); err != nil {
+		return err
+	}
+	defer b.flushing.Release(turns)
 	if capi.AppenderFlush(l.appender) == capi.StateError {
 		return appenderError(l.appender)
 	}

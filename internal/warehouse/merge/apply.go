@@ -64,7 +64,7 @@ func (w *writer) apply(ctx context.Context, t *sink.Table, l layout, batches []*
 	if err := m.retire(ctx); err != nil {
 		return err
 	}
-	if err := w.load(ctx, l.relation, whole, m.addRow); err != nil {
+	if err := w.load(ctx, l.relation, m.inKeyOrder(whole), m.addRow); err != nil {
 		return err
 	}
 	if m.doubt != "" {
@@ -124,6 +124,10 @@ func (m *merger) retire(ctx context.Context) error {
 		if v := &m.versions[i]; history && v.first || !history && v.next == 0 && !v.incomplete() {
 			changed = append(changed, int32(i))
 		}
+	}
+	changed, err := m.withinTable(ctx, m.inKeyOrder(changed))
+	if err != nil || len(changed) == 0 && m.completed == nil {
+		return err
 	}
 	key := numbered("k", m.pick(m.key))
 	columns := key

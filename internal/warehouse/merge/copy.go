@@ -128,7 +128,10 @@ type load struct {
 func (l *load) write(ctx context.Context, live change.Rows) error {
 	const rejectsBuffer = 4 << 20
 	s, count := l.shadow, live.Len()
-	l.bulky = l.bulky || live.Size() > bulkyBatch
+	if live.Size() > bulkyBatch {
+		l.bulky = true
+		l.setThrifty(false)
+	}
 	for column, c := range s.shape.Columns {
 		if !c.Dropped {
 			l.rows[column], live = live[0], live[1:]

@@ -17,6 +17,7 @@ const (
 func (w *writer) deleteRows(ctx context.Context, l layout, with, where string) (int64, error) {
 	target := w.table(l.relation)
 	if w.d.DeletesPinMemory && len(w.saved) > manyTables {
+		w.setThrifty(false)
 		rows, err := w.word(ctx, "SELECT count(*) FROM %s", target)
 		if err != nil {
 			return 0, err

@@ -26,6 +26,7 @@ type differ struct {
 }
 
 func (w *writer) Merge(ctx context.Context, t *sink.Table, m sink.Merge) (missed int64, err error) {
+	w.setThrifty(false)
 	read, l := shadowOf(m.Rows), layoutOf(t.Target, t.Shape)
 	err = w.sink.with(ctx, func(db session) error {
 		d := &differ{

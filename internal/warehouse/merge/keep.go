@@ -41,6 +41,7 @@ func (w *writer) Truncate(ctx context.Context, t *sink.Table, at change.Origin) 
 
 // reconcile brings a table that keeps its past into line with a copy.
 func (w *writer) reconcile(ctx context.Context, t *sink.Table, old, l layout, s *shadow) error {
+	w.setThrifty(false)
 	insertAll := w.insertCopy(l, s, w.list("s.", l.columns))
 	switch l.shape.Write {
 	case sink.SoftDelete:

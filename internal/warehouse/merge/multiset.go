@@ -94,6 +94,7 @@ func tallyRows(columns []int, batches []*change.Batch) (tallies []tally, ok bool
 
 // removeCopies deletes as many copies of each row as its tally says.
 func (w *writer) removeCopies(ctx context.Context, l layout, tallies []tally, removed []int32) (int64, error) {
+	w.setThrifty(false)
 	live := l.live()
 	values := numbered("c", l.pick(live))
 	stage, err := w.stage(ctx, slices.Concat(values, columnsOf(countType, "id", "copies")), removed, func(rows change.Rows, i int32) {

@@ -28,6 +28,13 @@ type relation struct {
 // close drops the error: what was not committed is meant to be lost.
 func (db session) close() { _ = db.conn.Close() }
 
+// setThrifty is given false before work that joins whole tables, or holds a huge value.
+func (db session) setThrifty(thrifty bool) {
+	if embedded, ok := db.conn.(warehouse.Embedded); ok {
+		embedded.SetThrifty(thrifty)
+	}
+}
+
 func (db session) table(r relation) string { return db.d.Table(r.name) }
 
 // count runs a statement and returns the rows that it wrote. Names and values

@@ -56,7 +56,7 @@ func (s *Sink) Close() error { return s.warehouse.Close() }
 func (s *Sink) connect(ctx context.Context) (session, error) {
 	conn, err := s.warehouse.Connect(ctx)
 	db := session{conn: conn, d: s.warehouse.Dialect()}
-	if err == nil && db.d.SinkSettings != "" {
+	if db.setThrifty(true); err == nil && db.d.SinkSettings != "" {
 		if err = db.execAll(ctx, db.d.SinkSettings); err != nil {
 			db.close()
 		}

@@ -69,6 +69,7 @@ func (v *view) Read(ctx context.Context, t *sink.Table, names []string, emit fun
 	if t.Write == sink.Log && len(l.key) == 0 {
 		return blame(ctx, t.Source.Name, errors.New("a log without a key has no current rows"))
 	}
+	v.setThrifty(t.Write != sink.Log) // whose current rows take a sort
 	columns := make([]change.Column, len(names))
 	for i, name := range names {
 		if t.Index(name) < 0 {

@@ -183,7 +183,10 @@ func (w *writer) Write(ctx context.Context, t *sink.Table, batch *change.Batch) 
 		return blame(ctx, t.Source.Name, err)
 	}
 	t.Counts.Rejected += rejected
-	w.bulky = w.bulky || batch.Size() > bulkyBatch
+	if batch.Size() > bulkyBatch {
+		w.bulky = true
+		w.setThrifty(false)
+	}
 	w.buffered[t] = append(w.buffered[t], batch)
 	if w.size += reducingCost(batch, t.Write); w.size+w.rejects.rows.Size() < w.sink.Buffer {
 		return nil
