@@ -53,6 +53,8 @@ test("200 components", async ({ app, page, project }) => {
   }
 
   await app.picture("design-200");
+  await page.getByRole("button", { name: "Fit to the window" }).click();
+  await page.waitForTimeout(500);
   const { x, y } = await new Canvas(page)
     .node("C110")
     .boundingBox()

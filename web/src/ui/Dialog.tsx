@@ -17,13 +17,16 @@ interface Props {
   submitDisabled?: boolean;
   /** A click beside it does not close it, as for a form. */
   sticky?: boolean;
+  /** Says that it holds edits, so that Escape does not close it. */
+  edited?: boolean;
   /** Further buttons, at the left of the footer. */
   extra?: ReactNode;
   children: ReactNode;
 }
 
 /** A modal dialog, which is open for as long as it is rendered. */
-export function Dialog({ title, onClose, size, onSubmit, submitLabel = "Save", danger, submitDisabled, sticky, extra, children }: Props) {
+export function Dialog(props: Props) {
+  const { title, onClose, size, onSubmit, submitLabel = "Save", danger, submitDisabled, sticky, edited, extra, children } = props;
   const submit = useMutation({ mutationFn: async () => onSubmit?.() });
   const form = useRef<HTMLFormElement>(null);
   const firstControl = () =>
@@ -32,7 +35,7 @@ export function Dialog({ title, onClose, size, onSubmit, submitLabel = "Save", d
     );
   return (
     // A stray click must not throw away what was typed.
-    <Base.Root open onOpenChange={(open) => open || onClose()} disablePointerDismissal={sticky || !!onSubmit}>
+    <Base.Root open onOpenChange={(open) => open || edited || onClose()} disablePointerDismissal={sticky || !!onSubmit}>
       <Base.Portal>
         <Base.Backdrop className="dialog-backdrop" forceRender />
         <Base.Popup className="dialog" data-size={size} initialFocus={firstControl}>

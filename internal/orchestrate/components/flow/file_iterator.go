@@ -28,7 +28,7 @@ var fileIterator = func() orchestrate.Component {
 
 var fileIteratorSpec = job.Spec{
 	Type: "file-iterator", Title: "File Iterator",
-	Help: "Runs its `iterationTarget` once for each file in a folder, in order of path. See [files](files.md).",
+	Help: "Runs the component that it wraps once for each file in a folder, in order of path. See [files](files.md).",
 	Fields: []job.Field{
 		{Key: "inputDataType", Help: "May be left out, as the URL decides. FTP, HDFS and Windows Fileshare are refused.", Choices: []job.Choice{
 			{"Local", "File"}, {"S3", "Amazon S3"}, {"Google Cloud Storage", "Cloud Storage", "GCS"}, {"Azure Blob Storage", "Azure"}, {"SFTP"},

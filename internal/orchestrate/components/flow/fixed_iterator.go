@@ -9,7 +9,7 @@ import (
 )
 
 var fixedIterator = iterator(job.Spec{
-	Type: "fixed-iterator", Title: "Fixed Iterator", Help: "Runs its `iterationTarget` once for each row of values.",
+	Type: "fixed-iterator", Title: "Fixed Iterator", Help: "Runs the component that it wraps once for each row of values.",
 	Fields: []job.Field{
 		{Key: "variablesToIterate", Type: job.List, Assigns: true, Required: true, Help: "The variables to set."},
 		{Key: "iterationValues", Aliases: []string{"values"}, Type: job.Matrix, Help: "A row for each pass, with a cell for each variable."},

@@ -8,7 +8,7 @@ import (
 )
 
 var gridIterator = iterator(job.Spec{
-	Type: "grid-iterator", Title: "Grid Iterator", Help: "Runs its `iterationTarget` once for each row that a grid has at the start.",
+	Type: "grid-iterator", Title: "Grid Iterator", Help: "Runs the component that it wraps once for each row that a grid has at the start.",
 	Fields: []job.Field{
 		{Key: "gridVariable", Type: job.GridName, Required: true, Help: "The grid."},
 		{Key: "gridIteratorVariableMapping", Type: job.Rows, Required: true, Cells: mappingCells, Help: "The variables to set."},

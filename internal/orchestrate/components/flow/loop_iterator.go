@@ -10,7 +10,7 @@ import (
 
 var loopIterator = iterator(job.Spec{
 	Type: "loop-iterator", Title: "Loop Iterator",
-	Help: "Counts from one number to another, both included, and runs its `iterationTarget` for each. If the start is past the end, there is no pass.",
+	Help: "Counts from one number to another, both included, and runs the component that it wraps for each. If the start is past the end, there is no pass.",
 	Fields: []job.Field{
 		{Key: "variableToIterate", Type: job.ScalarName, Assigns: true, Required: true, Help: "The variable to set."},
 		{Key: "startingValue", Type: job.Integer, Required: true, Help: "The first value."},

@@ -25,7 +25,7 @@ var units = map[string]time.Duration{"Second": time.Second, "Minute": time.Minut
 var retry = orchestrate.Component{
 	Spec: job.Spec{
 		Type: "retry", Kind: job.Orchestration, Title: "Retry", Wraps: true, Exports: orchestrate.IterationExports,
-		Help: "Runs its `iterationTarget` until that succeeds, and fails only if the last attempt does. Around a call, it runs the whole job again.",
+		Help: "Runs the component that it wraps until that succeeds, and fails only if the last attempt does. Around a call, it runs the whole job again.",
 		Fields: []job.Field{
 			{Key: "numberOfRetries", Type: job.Integer, Required: true, Help: "How many attempts may follow the first."},
 			{Key: "retryDelay", Default: immediately, Choices: []job.Choice{

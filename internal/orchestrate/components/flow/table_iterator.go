@@ -10,7 +10,7 @@ import (
 
 var tableIterator = iterator(job.Spec{
 	Type: "table-iterator", Title: "Table Iterator",
-	Help: "Runs its `iterationTarget` once for each row of a table or a query. The rows are read before the first pass. NULL gives a blank.",
+	Help: "Runs the component that it wraps once for each row of a table or a query. The rows are read before the first pass. NULL gives a blank.",
 	Fields: tables.QueryFields(
 		job.Field{Key: "columnMapping1", Type: job.Rows, Cells: mappingCells, Unless: job.Condition{Key: "mode", Is: "Basic"}, Help: "The variables to set from the query."},
 		job.Field{Key: "columnMapping", Type: job.Rows, Cells: mappingCells, Help: "The variables to set from the table, or from the query if `columnMapping1` is left out."},

@@ -20,7 +20,7 @@ import { NoteView } from "./NoteView";
 import { useCanvasNodes } from "./nodes";
 import { draggedOffer } from "./offers";
 import { StackView } from "./StackView";
-import { FIT, useKeepInView } from "./viewport";
+import { useKeepInView, useOpening } from "./viewport";
 
 const nodeTypes = { stack: StackView, note: NoteView };
 const edgeTypes = { link: LinkView };
@@ -54,7 +54,6 @@ export function Canvas({ commands }: { commands: Commands }) {
   const edges = useMemo(() => edgesOf({ graph, selection }), [graph, selection]);
   const [menu, setMenu] = useState<MenuPlace>();
   const [landing, setLanding] = useState<Landing>();
-  const [startsEmpty] = useState(nodes.length === 0);
   const land = useLand();
   useKeepInView(editor.focus && places.get(graph.rootOf(editor.focus.name)));
 
@@ -91,8 +90,7 @@ export function Canvas({ commands }: { commands: Commands }) {
       nodeTypes={nodeTypes}
       edgeTypes={edgeTypes}
       connectionLineComponent={LinkInHand}
-      fitView={!startsEmpty}
-      fitViewOptions={FIT}
+      onInit={useOpening()}
       defaultViewport={{ x: 96, y: 128, zoom: 1 }}
       minZoom={0.1}
       maxZoom={1.75}

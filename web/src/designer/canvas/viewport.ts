@@ -1,10 +1,25 @@
-import { useReactFlow } from "@xyflow/react";
+import { getViewportForBounds, useReactFlow } from "@xyflow/react";
 import { useEffect, useEffectEvent } from "react";
 import type { Point } from "../model/job";
 import { PITCH, TILE } from "../model/layout";
 
 /** Room is left for the names and frames, which lie outside the nodes' own bounds. */
 export const FIT = { maxZoom: 1, padding: { x: "72px", y: "64px" } } as const;
+
+/** Below this, names cannot be read. */
+const LEGIBLE_ZOOM = 0.5;
+
+/** The first view of a job: the whole of it, or its beginning if the whole would be too small to read. */
+export function useOpening(): () => void {
+  const flow = useReactFlow();
+  return () => {
+    const nodes = flow.getNodes();
+    if (nodes.length === 0) return;
+    const [all, { width, height }] = [flow.getNodesBounds(nodes), canvasBox()];
+    const { x, y, zoom } = getViewportForBounds(all, width, height, LEGIBLE_ZOOM, FIT.maxZoom, FIT.padding);
+    void flow.setViewport({ x: Math.max(x, 48 - all.x * zoom), y: Math.max(y, 48 - all.y * zoom), zoom });
+  };
+}
 
 const canvasBox = () => document.querySelector(".canvas")?.getBoundingClientRect() ?? new DOMRect();
 

@@ -33,6 +33,8 @@ function unfold(entries: Entry[], isOpen: (folder: string) => boolean): Entry[] 
   return below("");
 }
 
+const reveal = (line: HTMLElement | null) => line?.scrollIntoView({ block: "nearest" });
+
 export function FileTree({ current }: { current: string }) {
   const files = useFiles();
   const mayEdit = useSession().may("editor");
@@ -92,6 +94,7 @@ export function FileTree({ current }: { current: string }) {
         key={path}
         href={href}
         {...shared}
+        ref={path === current ? reveal : undefined}
         aria-current={path === current ? "page" : undefined}
         onDragStart={(event) => startDrag(event, offerOf(entry))}
       >

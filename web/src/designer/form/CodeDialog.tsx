@@ -23,7 +23,14 @@ export function CodeDialog({ title, language, value, onApply, onClose }: Props) 
     Variables: variables.map((name) => ({ name, type: "", sql: language === "python" ? name : `\${${name}}` })),
   };
   return (
-    <Dialog title={title} size="large" onClose={onClose} onSubmit={() => text === value || onApply(text)} submitLabel="Apply">
+    <Dialog
+      title={title}
+      size="large"
+      edited={text !== value}
+      onClose={onClose}
+      onSubmit={() => text === value || onApply(text)}
+      submitLabel="Apply"
+    >
       <div className="code-dialog">
         <CodeEditor fill ref={editor} label={title} language={language} vocabulary={vocabulary} value={text} onChange={setText} />
         <div className="side-list">

@@ -60,9 +60,10 @@ export function GridDialog({ field, value, row, onApply, onClose }: DialogProps)
   const matrix = textCells(Array.from({ length: width }, (_, index) => headers[index] || `Column ${index + 1}`));
   const cells = field.type === "list" ? [{ ...field, type: "text" as const, title: "Value" }] : (field.cells ?? matrix);
 
+  const edited = JSON.stringify(source ?? rows) !== JSON.stringify(gridSourceOf(value) ?? itemsOf(value));
   const apply = () => {
     // An empty value can be written in many ways, and looking at it must not change the way.
-    if (JSON.stringify(source ?? rows) === JSON.stringify(gridSourceOf(value) ?? itemsOf(value))) return undefined;
+    if (!edited) return undefined;
     if (source) return onApply({ fromGrid: source.columns.length > 0 ? { ...source } : { variable: source.variable } });
     const kept = field.type === "list" ? rows.flatMap(itemsOf).filter((item) => !isBlank(item)) : rows;
     // A blank row before others may hold a place, as a cross join's condition does.
@@ -84,6 +85,7 @@ export function GridDialog({ field, value, row, onApply, onClose }: DialogProps)
     <Dialog
       title={labelOf(field.key)}
       size={isWide ? "large" : "medium"}
+      edited={edited}
       onClose={onClose}
       onSubmit={apply}
       submitLabel="Apply"
