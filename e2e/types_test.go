@@ -128,15 +128,21 @@ func (s sample) literal(i int) string {
 	return "$v$" + s.values[i] + "$v$::" + s.source
 }
 
+// sentAsText has the types whose binary form is their text.
+var sentAsText = regexp.MustCompile(`^(text|name|mood|(var)?char\(\d+\))$`)
+
 // hostileSettings change how a session prints values, unless it sets its own.
 var hostileSettings = []string{"DateStyle = 'SQL, DMY'", "IntervalStyle = sql_standard", "TimeZone = 'Asia/Kathmandu'", "bytea_output = escape",
 	"extra_float_digits = -10", "client_encoding = LATIN1", "standard_conforming_strings = off", "array_nulls = off", "default_transaction_read_only = on"}
 
 func TestEveryTypeHasOneFormByCopyLogAndDefault(t *testing.T) {
-	test := func(t *testing.T, version int, viaFiles bool) {
+	test := func(t *testing.T, version int, viaFiles, binary bool) {
 		all := samples
 		if version == testserver.NewestPostgres {
 			all = slices.Concat(samples, samplesSince15)
+		}
+		if binary { // one column of another type has the whole log read as text
+			all = slices.DeleteFunc(slices.Clone(all), func(s sample) bool { return s.target == "VARCHAR" && !sentAsText.MatchString(s.source) })
 		}
 		var columns, rows, defaults, types []string
 		longest := 0
@@ -185,9 +191,28 @@ func TestEveryTypeHasOneFormByCopyLogAndDefault(t *testing.T) {
 	}
 	t.Run("through files", func(t *testing.T) {
 		t.Parallel()
-		test(t, testserver.NewestPostgres, true)
+		test(t, testserver.NewestPostgres, true, false)
 	})
-	onEachVersion(t, func(t *testing.T, version int) { test(t, version, false) })
+	onEachVersion(t, func(t *testing.T, version int) {
+		test(t, version, false, false)
+		test(t, version, false, true)
+	})
+}
+
+// The catalog no longer shows the column, so the log is begun in binary.
+func TestATypeThatNeedsTextAppearsInTheMiddleOfATransaction(t *testing.T) {
+	onEachVersion(t, func(t *testing.T, version int) {
+		s := syncFrom(t, testserver.PostgresVersion(t, version), "CREATE TABLE events (n int); ALTER TABLE events REPLICA IDENTITY FULL",
+			"CREATE TABLE changing (id int PRIMARY KEY)")
+		s.Sync()
+		s.db.Exec("INSERT INTO events VALUES (1)", `BEGIN; INSERT INTO events VALUES (2); TRUNCATE changing; INSERT INTO events VALUES (3);
+			ALTER TABLE changing ADD tags int[]; INSERT INTO changing VALUES (1, '{1}'); INSERT INTO events VALUES (4);
+			ALTER TABLE changing DROP tags; COMMIT`, "INSERT INTO events VALUES (5)")
+		if table := s.Sync().Tables()["public.events"]; table.Recopied() || table.Emitted != 5 {
+			t.Errorf("got %+v", table)
+		}
+		s.RequireRows("SELECT n FROM public.events ORDER BY n", "1", "2", "3", "4", "5")
+	})
 }
 
 func TestTextOfAnotherEncodingIsConverted(t *testing.T) {

@@ -118,7 +118,7 @@ func (s *scanner) day() int64 {
 		year = 1 - year
 	}
 	t := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
-	s.require(month >= 1 && month <= 12 && int64(t.Day()) == day)
+	s.require(month >= 1 && month <= 12 && (day >= 1 && day <= 28 || int64(t.Day()) == day))
 	return t.Unix() / secondsPerDay
 }
 

@@ -35,15 +35,39 @@ func (e *ends) copyTables(ctx context.Context, snapshot source.Snapshot, copies 
 			l.end(err)
 			continue
 		}
-		l.left = len(loads)
-		for _, one := range loads {
+		queues := queuesOf(loads, e.connections())
+		l.left = len(queues)
+		for _, queue := range queues {
 			workers.Go(func() error {
-				l.load(ctx, one)
+				l.load(ctx, queue)
 				return nil
 			})
 		}
 	}
 	_ = workers.Wait() // errors travel as events
+}
+
+// queue has parts that go to one target. A sink pays for each load, so one takes part after part.
+type queue struct {
+	target sink.Copy
+	parts  chan load
+}
+
+// queuesOf lists each target's queue once for each connection that can work on it.
+func queuesOf(loads []load, connections int) (queues []queue) {
+	parts := map[sink.Copy]chan load{}
+	for _, one := range loads {
+		if parts[one.target] == nil {
+			parts[one.target] = make(chan load, len(loads))
+		}
+		if parts[one.target] <- one; len(parts[one.target]) <= connections {
+			queues = append(queues, queue{one.target, parts[one.target]})
+		}
+	}
+	for _, waiting := range parts {
+		close(waiting)
+	}
+	return queues
 }
 
 // loading is one table's parts under way.
@@ -62,20 +86,16 @@ type loading struct {
 	reported time.Time
 }
 
-func (l *loading) load(ctx context.Context, one load) {
+func (l *loading) load(ctx context.Context, q queue) {
 	var err error
-	if !l.failed.Load() {
-		err = one.target.Load(ctx, func(emit func(change.Rows) error) error {
-			return one.part(ctx, func(rows change.Rows) error {
-				if !one.aside {
-					l.count(rows.Len())
-				}
-				if err := emit(rows); err != nil || !l.copy.summed {
+	if one, more := <-q.parts; more && !l.failed.Load() {
+		err = q.target.Load(ctx, func(emit func(change.Rows) error) error {
+			for ; more && !l.failed.Load(); one, more = <-q.parts {
+				if err := l.read(ctx, one, emit); err != nil {
 					return err
 				}
-				l.addUp(rows)
-				return nil
-			})
+			}
+			return nil
 		})
 	}
 	l.mu.Lock()
@@ -86,6 +106,19 @@ func (l *loading) load(ctx context.Context, one load) {
 	if l.left--; l.left == 0 {
 		l.end(l.err)
 	}
+}
+
+func (l *loading) read(ctx context.Context, one load, emit func(change.Rows) error) error {
+	return one.part(ctx, func(rows change.Rows) error {
+		if !one.aside {
+			l.count(rows.Len())
+		}
+		if err := emit(rows); err != nil || !l.copy.summed {
+			return err
+		}
+		l.addUp(rows)
+		return nil
+	})
 }
 
 // addUp lets verify tell a damaged replica from one that is merely older than

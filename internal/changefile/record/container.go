@@ -26,7 +26,9 @@ const (
 // a sixth of deflate's time, and gives each block a checksum.
 type container struct {
 	marker [markerSize]byte
-	blocks []byte
+	// blocks are kept apart, since a buffer that grows would copy them again and again.
+	blocks [][]byte
+	closed int // their size
 	// open has the records of the next block, and count their number.
 	open  []byte
 	count int64
@@ -41,7 +43,7 @@ func newContainer() container {
 	return c
 }
 
-func (c *container) size() int { return len(c.blocks) + len(c.open) }
+func (c *container) size() int { return c.closed + len(c.open) }
 
 func (c *container) closeBlock() {
 	if c.count == 0 {
@@ -49,7 +51,9 @@ func (c *container) closeBlock() {
 	}
 	scratch, _ := scratches.Get().(*[]byte)
 	packed := binary.BigEndian.AppendUint32(s2.EncodeSnappy(*scratch, c.open), crc32.ChecksumIEEE(c.open))
-	c.blocks = append(appendBytes(appendLong(c.blocks, c.count), packed), c.marker[:]...)
+	block := make([]byte, 0, 2*binary.MaxVarintLen64+len(packed)+markerSize)
+	block = append(appendBytes(appendLong(block, c.count), packed), c.marker[:]...)
+	c.blocks, c.closed = append(c.blocks, block), c.closed+len(block)
 	scratches.Put(scratch)
 	if c.open, c.count = c.open[:0], 0; cap(c.open) > 4*blockSize {
 		c.open = nil
@@ -63,7 +67,7 @@ func (c *container) finish(l *Layout) []byte {
 	file = appendBytes(appendBytes(file, "avro.schema"), l.Schema())
 	file = appendBytes(appendBytes(file, "avro.codec"), "snappy")
 	file = appendBytes(appendBytes(file, layoutKey), layout)
-	return append(append(append(file, 0), c.marker[:]...), c.blocks...)
+	return bytes.Join(append([][]byte{file, {0}, c.marker[:]}, c.blocks...), nil)
 }
 
 // File is a whole file that an Encoder has written.

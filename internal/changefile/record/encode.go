@@ -76,7 +76,7 @@ func NewEncoder(l *Layout) *Encoder {
 func (e *Encoder) Size() int { return e.file.size() }
 
 // Memory is what the encoder holds.
-func (e *Encoder) Memory() int { return cap(e.file.blocks) + cap(e.file.open) }
+func (e *Encoder) Memory() int { return e.file.closed + cap(e.file.open) }
 
 // Shrink compresses what is not yet, and frees its memory.
 func (e *Encoder) Shrink() {

@@ -34,6 +34,8 @@ type fieldDecoder struct {
 	add  func(v *change.Vector, field []byte)
 }
 
+func (d *fieldDecoder) takes(size int) bool { return d.add != nil && (d.size == 0 || size == d.size) }
+
 var (
 	verbatim = fieldDecoder{add: (*change.Vector).AddBytes}
 	word     = fieldDecoder{8, func(v *change.Vector, f []byte) { v.AddWord(int64(be.Uint64(f))) }}
@@ -59,10 +61,27 @@ var fieldDecoders = map[uint32]fieldDecoder{
 	}},
 }
 
+// builtInDecoder gives none for a numeric that travels as text.
+func builtInDecoder(oid uint32, t change.Type) (fieldDecoder, bool) {
+	if oid == pgtype.NumericOID && t.Kind != change.Decimal {
+		return fieldDecoder{}, false
+	}
+	decoder, ok := fieldDecoders[oid]
+	return decoder, ok
+}
+
+// decoderOf is for a type whose domains are resolved. The caller holds db.mu.
+func (db *database) decoderOf(use typeUse) (fieldDecoder, bool) {
+	if len(db.labelsOf(use.oid)) > 0 {
+		return verbatim, true
+	}
+	return builtInDecoder(use.oid, db.plainType(use))
+}
+
 // selectField returns the expression that reads a column, and its decoder.
 func selectField(c change.Column, oid uint32) (string, fieldDecoder) {
 	name := quote(c.Name)
-	if decoder, ok := fieldDecoders[oid]; ok && (oid != pgtype.NumericOID || c.Type.Kind == change.Decimal) {
+	if decoder, ok := builtInDecoder(oid, c.Type); ok {
 		return name, decoder
 	}
 	return asText(name), verbatim
@@ -95,7 +114,7 @@ func decodeCopyRow(message []byte, decoders []fieldDecoder, rows change.Rows) er
 			rows[i].AddState(change.Null)
 			continue
 		}
-		if size < 0 || size > len(rest) || d.size != 0 && size != d.size {
+		if size < 0 || size > len(rest) || !d.takes(size) {
 			return errMalformed
 		}
 		d.add(&rows[i], rest[:size])

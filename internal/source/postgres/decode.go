@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pglogrepl"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/source"
 )
 
@@ -23,6 +24,7 @@ type decoder struct {
 	request source.Request
 	emit    func(change.Item) error
 
+	binary    bool
 	relations map[uint32]*relation
 	// described is the last relation described since the last change.
 	described *relation
@@ -34,6 +36,11 @@ type decoder struct {
 	// tx is the open transaction, which has had seq changes.
 	tx  *change.Tx
 	seq uint64
+	// met counts its changes and truncates, wanted or not.
+	met uint64
+	// repeating says that the server will begin it again, and repeated how many of those it is yet to send twice.
+	repeating bool
+	repeated  uint64
 	// awaited is the last transaction that awaitVisible has seen to.
 	awaited *change.Tx
 	// latest is the order of the last transaction begun.
@@ -53,16 +60,27 @@ func newDecoder(l *log, request source.Request, from checkpoint, emit func(chang
 	}
 }
 
+// repeatAsText prepares for a stream that starts again with the open transaction.
+func (d *decoder) repeatAsText() {
+	d.met-- // the change that could not be read
+	d.binary, d.repeating, d.repeated = false, true, d.met
+}
+
 func (d *decoder) decode(ctx context.Context, offset uint64, data []byte) error {
 	kind := pglogrepl.MessageType(data[0])
-	if (kind == pglogrepl.MessageTypeBegin) != (d.tx == nil) {
+	if (kind == pglogrepl.MessageTypeBegin) != (d.tx == nil || d.repeating) {
 		return fmt.Errorf("the log has a message %q out of place", data[0])
 	}
 	switch kind {
-	case pglogrepl.MessageTypeInsert, pglogrepl.MessageTypeUpdate, pglogrepl.MessageTypeDelete:
+	case pglogrepl.MessageTypeInsert, pglogrepl.MessageTypeUpdate, pglogrepl.MessageTypeDelete, pglogrepl.MessageTypeTruncate:
+		if d.repeated > 0 {
+			d.repeated, d.described = d.repeated-1, nil
+			return nil
+		}
+		if d.met++; kind == pglogrepl.MessageTypeTruncate {
+			return d.truncate(ctx, offset, data)
+		}
 		return d.change(ctx, offset, data)
-	case pglogrepl.MessageTypeTruncate:
-		return d.truncate(ctx, offset, data)
 	case pglogrepl.MessageTypeType, pglogrepl.MessageTypeOrigin:
 		return nil // types are read from the catalog, and origins make no difference
 	default:
@@ -73,8 +91,14 @@ func (d *decoder) decode(ctx context.Context, offset uint64, data []byte) error 
 	}
 	switch m := message.(type) {
 	case *pglogrepl.BeginMessage:
+		if d.repeating {
+			if d.repeating = false; d.log.order(m.FinalLSN) != d.tx.Order {
+				return fault.Transient(errors.New("the server did not repeat the transaction that was being read"))
+			}
+			return nil
+		}
 		if order := d.log.order(m.FinalLSN); d.request.Until == "" || order < d.request.Until {
-			d.tx, d.seq = &change.Tx{Order: order, Time: m.CommitTime.UTC(), ID: strconv.FormatUint(uint64(m.Xid), 10)}, 0
+			d.tx, d.seq, d.met = &change.Tx{Order: order, Time: m.CommitTime.UTC(), ID: strconv.FormatUint(uint64(m.Xid), 10)}, 0, 0
 			d.latest = order
 			return nil
 		}
@@ -187,6 +211,9 @@ func (d *decoder) change(ctx context.Context, offset uint64, data []byte) error 
 	d.described = nil
 	if err != nil || !r.wanted {
 		return err
+	}
+	if d.binary && r.needsText {
+		return errNeedsText
 	}
 	if r.batch == nil {
 		r.batch, d.filling = change.NewBatch(r.name, r.columns, r.identity), append(d.filling, r)

@@ -52,11 +52,12 @@ func (l *log) Fork(ctx context.Context, epoch uint32, tables []change.Table) (so
 
 func (f *fork) Stream(ctx context.Context, request source.Request, emit func(change.Item) error) error {
 	from, err := readCheckpoint(request.From)
+	d := newDecoder(f.log, request, from, emit) // in text, since its slot would not outlive a new start
 	if err == nil {
-		err = f.startReplication(ctx, f.conn, from.LSN)
+		err = f.startReplication(ctx, f.conn, d)
 	}
 	if err == nil {
-		err = f.receive(ctx, f.conn.PgConn(), newDecoder(f.log, request, from, emit))
+		err = f.receive(ctx, f.conn.PgConn(), d)
 	}
 	if errors.Is(err, errArrived) {
 		return nil

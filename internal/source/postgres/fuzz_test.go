@@ -81,6 +81,7 @@ func FuzzLogMessage(f *testing.F) {
 		f.Add(slices.Concat([]byte("I\x00\x00\x00\x01N"), values))
 		f.Add(slices.Concat([]byte("U\x00\x00\x00\x01O"), values, []byte("N"), tuple([]byte("u"))))
 	}
+	f.Add(slices.Concat([]byte("I\x00\x00\x00\x01N"), tuple(append([]byte("b"), sized(make([]byte, 8))...))))
 	f.Add(slices.Concat([]byte("D\x00\x00\x00\x01K"), tuple([]byte("n"))))
 	f.Add([]byte("T\x00\x00\x00\x01\x00\x00\x00\x00\x01"))
 	f.Add([]byte("T\xff\xff\xff\xff\x00\x00\x00\x00\x01"))
@@ -99,6 +100,7 @@ func FuzzLogMessage(f *testing.F) {
 		}
 		r := &relation{oid: oid, columns: columns, wanted: true}
 		for i, typeOID := range oids {
+			r.decoders = append(r.decoders, fieldDecoders[typeOID])
 			r.inImage, r.isMoney = append(r.inImage, i > 0), append(r.isMoney, typeOID == moneyOID)
 		}
 		d := newDecoder(new(log), source.Request{}, checkpoint{}, func(item change.Item) error {

@@ -21,6 +21,9 @@ type relation struct {
 	identity []string
 	inImage  []bool
 	isMoney  []bool
+	// decoders read its binary values, unless a column needsText.
+	decoders  []fieldDecoder
+	needsText bool
 	// enums has the type of each column that is an enum, by position.
 	enums map[int]uint32
 
@@ -126,6 +129,8 @@ func (db *database) describeLogged(ctx context.Context, r *relation, m *pglogrep
 				r.enums[len(r.columns)] = use.oid
 			}
 			r.columns = append(r.columns, change.Column{Name: c.Name, Type: db.plainType(use)})
+			decoder, isBinary := db.decoderOf(use)
+			r.decoders, r.needsText = append(r.decoders, decoder), r.needsText || !isBinary
 			r.inImage, r.isMoney = append(r.inImage, inImage), append(r.isMoney, use.oid == moneyOID)
 		}
 		return nil
@@ -174,25 +179,27 @@ func (r *relation) addTuple(rows change.Rows, data []byte, old bool) ([]byte, er
 			return nil, errMalformed
 		}
 		kind := data[0]
-		var text []byte
-		if data = data[1:]; kind == pglogrepl.TupleDataTypeText {
+		var field []byte
+		if data = data[1:]; kind == pglogrepl.TupleDataTypeText || kind == pglogrepl.TupleDataTypeBinary {
 			if len(data) < 4 || int(be.Uint32(data)) > len(data)-4 {
 				return nil, errMalformed
 			}
 			end := 4 + int(be.Uint32(data))
-			text, data = data[4:end], data[end:]
+			field, data = data[4:end], data[end:]
 		}
 		switch v := &rows[i]; {
 		case kind == pglogrepl.TupleDataTypeToast || old && !r.inImage[i]:
 			v.AddState(change.Unchanged)
 		case kind == pglogrepl.TupleDataTypeNull:
 			v.AddState(change.Null)
+		case kind == pglogrepl.TupleDataTypeBinary && r.decoders[i].takes(len(field)):
+			r.decoders[i].add(v, field)
 		case kind != pglogrepl.TupleDataTypeText:
 			return nil, errMalformed
 		case r.isMoney[i]:
-			addMoney(v, text)
+			addMoney(v, field)
 		default:
-			v.AddText(text)
+			v.AddText(field)
 		}
 	}
 	return data, nil

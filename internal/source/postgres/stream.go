@@ -32,33 +32,24 @@ const (
 	xlogHeader = 25
 )
 
-// errArrived ends a stream that has reached its goal.
-var errArrived = errors.New("arrived")
+var (
+	// errArrived ends a stream that has reached its goal.
+	errArrived = errors.New("arrived")
+	// errNeedsText ends a binary stream at a change that it cannot read.
+	errNeedsText = errors.New("needs text")
+)
 
 func (l *log) Stream(ctx context.Context, request source.Request, emit func(change.Item) error) error {
 	from, err := readCheckpoint(request.From)
 	if err != nil {
 		return err
 	}
-	if _, err := l.idleSlot(ctx); err != nil {
-		return err
+	d := newDecoder(l, request, from, emit)
+	d.binary = l.suitsBinary(request.Wants)
+	if err = l.read(ctx, d); errors.Is(err, errNeedsText) {
+		d.repeatAsText()
+		err = l.read(ctx, d)
 	}
-	socket := new(pacedReader)
-	conn, err := l.connectReplication(ctx, func(r io.Reader) io.Reader {
-		socket.Reader = r
-		return bufio.NewReaderSize(socket, readBuffer)
-	})
-	if err != nil {
-		return err
-	}
-	if err = narrow(ctx, conn.PgConn()); err == nil {
-		err = l.startReplication(ctx, conn, from.LSN)
-	}
-	if err == nil {
-		socket.pause = readPause
-		err = l.receive(ctx, conn.PgConn(), newDecoder(l, request, from, emit))
-	}
-	_ = conn.PgConn().Conn().Close() // the driver no longer knows the connection's state
 	switch code := pgwire.Code(err); {
 	case errors.Is(err, errArrived):
 		return l.advance(ctx)
@@ -71,12 +62,48 @@ func (l *log) Stream(ctx context.Context, request source.Request, emit func(chan
 	return err
 }
 
-func (l *log) startReplication(ctx context.Context, conn *pgx.Conn, from pglogrepl.LSN) error {
-	// Protocol 1 sends only committed transactions, so a large one spills on the
-	// server. Values come as text: binary has no fallback for a type.
-	return pgwire.Classify(pglogrepl.StartReplication(ctx, conn.PgConn(), l.name, from, pglogrepl.StartReplicationOptions{
-		PluginArgs: []string{"proto_version '1'", "publication_names '" + strings.ReplaceAll(quote(l.publication.name), "'", "''") + "'"},
-	}))
+// read feeds a decoder over one connection, from the end of the last whole transaction that it has had.
+func (l *log) read(ctx context.Context, d *decoder) error {
+	if _, err := l.idleSlot(ctx); err != nil {
+		return err
+	}
+	socket := new(pacedReader)
+	conn, err := l.connectReplication(ctx, func(r io.Reader) io.Reader {
+		socket.Reader = r
+		return bufio.NewReaderSize(socket, readBuffer)
+	})
+	if err != nil {
+		return err
+	}
+	defer conn.PgConn().Conn().Close() // the driver no longer knows the connection's state
+	if err := narrow(ctx, conn.PgConn()); err != nil {
+		return err
+	}
+	if err := l.startReplication(ctx, conn, d); err != nil {
+		return err
+	}
+	socket.pause = readPause
+	return l.receive(ctx, conn.PgConn(), d)
+}
+
+// startReplication asks for protocol 1, which sends only committed transactions, so a large one spills on the server.
+func (l *log) startReplication(ctx context.Context, conn *pgx.Conn, d *decoder) error {
+	return pgwire.Classify(pglogrepl.StartReplication(ctx, conn.PgConn(), l.name, d.position, pglogrepl.StartReplicationOptions{PluginArgs: []string{
+		"proto_version '1'", "publication_names '" + strings.ReplaceAll(quote(l.publication.name), "'", "''") + "'", fmt.Sprintf("binary '%t'", d.binary),
+	}}))
+}
+
+// suitsBinary reports whether the wanted tables, as they now are, have only types that we can read in binary.
+// Printing values is a third of the server's work, but it has no fallback to text for one column.
+func (l *log) suitsBinary(wants func(change.Name) bool) bool {
+	for _, table := range *l.captured.Load() {
+		for i, c := range table.stamp.Columns {
+			if _, ok := builtInDecoder(c.Type, table.Columns[i].Type); !ok && !c.Enum && wants(table.Name) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (l *log) receive(ctx context.Context, conn *pgconn.PgConn, d *decoder) error {
@@ -120,8 +147,10 @@ func sayGoodbye(frontend *pgproto3.Frontend, socket net.Conn, r *reporter) {
 // run feeds the decoder. Read deadlines are its timer: one is set when there
 // is something to deliver soon, and otherwise to notice a dead server.
 func (d *decoder) run(ctx context.Context, frontend *pgproto3.Frontend, socket net.Conn, r *reporter) error {
-	if err := d.reach(ctx, d.position, d.time); err != nil { // the goal may lie behind us
-		return err
+	if d.tx == nil { // the goal may lie behind us
+		if err := d.reach(ctx, d.position, d.time); err != nil {
+			return err
+		}
 	}
 	r.report(0, true)
 	gathering, rearm, heard := false, true, false

@@ -18,7 +18,7 @@ const (
 	// exactly so many sends them straight to the file.
 	rowGroup = 122_880
 	// flushBytes bounds what the appender buffers when rows are wide.
-	flushBytes = 32 << 20
+	flushBytes = 48 << 20
 	// A flush pins up to half a megabyte for each column, so loads of more
 	// columns than this take turns.
 	wideTable = 64

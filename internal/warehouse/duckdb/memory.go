@@ -24,7 +24,7 @@ const (
 	memoryPerThread = 100 * humanize.MByte
 	// DuckDB keeps each block that it writes until it reaches its limit. Copies and
 	// merges never read them again, so while there is no other work, this is the limit.
-	thriftyMemory = 224 * humanize.MByte
+	thriftyMemory = 176 * humanize.MByte
 	// thriftyFlushes is how many loads it has room for at their peak.
 	thriftyFlushes = 2
 )

@@ -68,7 +68,7 @@ export function useComponentScope({ name, spec: type, opens, parameters = {} }: 
   const childJob = useQuery({ ...savedJobQuery(opens ?? ""), enabled: !!draft && !!opens }).data;
 
   const variables = [...graph.job.variables, ...outer.filter((one) => graph.job.variables.every((own) => own.name !== one.name))];
-  const childVariables =
+  const childVariables: { name: string; type?: string; columns?: { name: string }[] }[] =
     childJob?.variables.filter(({ visibility }) => visibility !== "PRIVATE") ??
     graph.palette.shared.find((job) => job.name === parameters.pipelineName)?.parameters ??
     [];
