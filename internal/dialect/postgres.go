@@ -64,7 +64,7 @@ func (s PostgresServer) Dialect() *Dialect {
 const postgresSinkSettings = `SELECT pg_catalog.set_config(name, value, false) FROM (VALUES
 	('search_path', 'pg_catalog'), ('default_transaction_isolation', 'read committed'), ('row_security', 'off'), ('xmloption', 'content'),
 	('synchronous_commit', CASE pg_catalog.current_setting('synchronous_commit') WHEN 'off' THEN 'local' ELSE pg_catalog.current_setting('synchronous_commit') END),
-	('jit', 'off'), ('random_page_cost', '1.1'), ('work_mem', '32MB'), ('maintenance_work_mem', '192MB')) settings (name, value)`
+	('jit', 'off'), ('random_page_cost', '1.1'), ('work_mem', '32MB')) settings (name, value)`
 
 // These are spelled as the catalog spells them.
 var postgresTypes = map[change.Kind]string{

@@ -61,7 +61,8 @@ type Alterer interface {
 
 // Embedded is a Conn whose warehouse takes its memory from this process.
 type Embedded interface {
-	// SetThrifty says whether the statements to come need little. One that needs more after all fails with a transient error.
+	// SetThrifty says whether the statements to come need little. Either way,
+	// one that runs out of memory then fails with a transient error, for as long as more can be had.
 	SetThrifty(bool)
 }
 

@@ -19,7 +19,8 @@ type conn struct {
 	loader  *loader  // the load under way
 	// unordered says that a large load has left the session free to reorder rows.
 	unordered bool
-	thrifty   bool
+	// thrifty is as in warehouse.Embedded, and retries says that the caller is one that uses that.
+	thrifty, retries bool
 }
 
 // use runs work with the session to itself, on behalf of a loader or of none.

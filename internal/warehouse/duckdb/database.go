@@ -33,7 +33,7 @@ func settings(path string, b *budget) map[string]string {
 	return map[string]string{
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
-		"memory_limit":                 strconv.FormatUint(b.first(), 10) + "B",
+		"memory_limit":                 strconv.FormatUint(b.limit, 10) + "B",
 		"threads":                      strconv.Itoa(b.threads),
 		"external_threads":             strconv.Itoa(b.threads), // all of them: see workers
 		"temp_directory":               path + ".tmp",

@@ -53,7 +53,7 @@ func classify(kind capi.ErrorType, message string) error {
 	case diskFull.MatchString(message):
 		return fmt.Errorf("%w: %s; make room on its disk and run again", warehouse.ErrStorage, cause)
 	case kind == capi.ErrorTypeOutOfMemory, outOfMemory.MatchString(cause):
-		return fmt.Errorf("%w: %s; raise its memory limit of %s, as in %s=2GB", errMemory, cause, memoryLimit(), memoryVariable)
+		return fmt.Errorf("%w: %s", errMemory, cause)
 	case kind == capi.ErrorTypeFatal, invalidated.MatchString(cause):
 		return fmt.Errorf("%w: %s; what was committed is safe: run again", warehouse.ErrStorage, strings.Join(strings.Fields(message), " "))
 	case kind == capi.ErrorTypeTransaction && conflict.MatchString(cause):

@@ -154,7 +154,7 @@ func (l *loader) flush() error {
 	l.pendingRows, l.pendingBytes = 0, 0
 	b, turns := l.conn.db.budget, int64(1)
 	if len(l.columns) > wideTable {
-		turns = b.flushes()
+		turns = b.flushes
 	}
 	if err := b.flushing.Acquire(l.ctx, turns); err != nil {
 		return err

@@ -121,6 +121,33 @@ func TestMemoryLimit(t *testing.T) {
 	})
 }
 
+func TestASyncThatRunsOutOfMemoryHasMoreAtItsNextAttempt(t *testing.T) {
+	path := newPath(t)
+	attempt := func(isSync bool) error {
+		w, err := duckdb.Open(t.Context(), at(path), create)
+		must(t, err)
+		defer w.Close()
+		conn := wt.Connect(t, w)
+		if isSync {
+			conn.(warehouse.Embedded).SetThrifty(true)
+		}
+		_, err = conn.Exec(t.Context(), "SELECT len(list(range)) FROM range(40000000)")
+		return err
+	}
+	if err := attempt(false); !errors.Is(err, warehouse.ErrStorage) {
+		t.Fatalf("a job's statement gives %v", err)
+	}
+	failures := 0
+	for err := attempt(true); err != nil; err = attempt(true) {
+		if failures++; !fault.IsTransient(err) {
+			t.Fatal(err)
+		}
+	}
+	if failures < 2 {
+		t.Errorf("it failed %d times, so it began with more than it should", failures)
+	}
+}
+
 func TestFileThatCannotGrow(t *testing.T) {
 	path := newPath(t)
 	w := open(t, path, create)
