@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // revenueInSQLite is what the demo's job should arrive at, in whole cents.
 const revenueInSQLite = `
@@ -31,7 +34,9 @@ func TestDemo(t *testing.T) {
 		t.Fatalf("suggested: %q", commands)
 	}
 	for _, command := range commands {
-		sh.paste(command)
+		if !strings.Contains(command, "--serve") { // which does not end; the browser tests run it
+			sh.paste(command)
+		}
 	}
 
 	// Edits survive, in the data and in the files.

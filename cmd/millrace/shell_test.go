@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/millrace/millrace/internal/cli"
 )
@@ -50,7 +51,9 @@ func (sh *shell) runContext(ctx context.Context, args ...string) output {
 // run runs a command that must end with the given exit status.
 func (sh *shell) run(status int, args ...string) output {
 	sh.Helper()
-	out := sh.runContext(sh.Context(), args...)
+	ctx, cancel := context.WithTimeout(sh.Context(), 5*time.Minute) // a command that never ends must not hold up the suite
+	defer cancel()
+	out := sh.runContext(ctx, args...)
 	if out.status != status {
 		sh.Fatalf("%q: exit status %d, want %d\n%s%s", args, out.status, status, out.stdout, out.stderr)
 	}

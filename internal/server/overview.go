@@ -10,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/replicate"
 	"github.com/millrace/millrace/internal/settings"
 	"github.com/millrace/millrace/internal/yamlfile"
 )
@@ -123,7 +124,10 @@ func (s *Server) listSyncs(_ context.Context, in *InEnvironment) (*Reply[syncLis
 		if sync := &syncs[i]; task.Project.CheckPath(sync.Path) == nil {
 			text, _ := yamlfile.OnDisk(filepath.Join(task.Project.Definitions, sync.Path))
 			definition, _ := settings.ReadSync(sync.Path, text)
-			sync.From, sync.To, sync.Mode = settings.Outline(definition.From), settings.Outline(definition.To), string(definition.Mode)
+			sync.From, sync.To = settings.Outline(definition.From), settings.Outline(definition.To)
+			if mode := replicate.Mode(definition.Mode); slices.Contains(replicate.Modes, mode) { // a misplaced URL may have a password
+				sync.Mode = string(mode)
+			}
 		}
 	}
 	return reply(syncList{syncs}, err)
