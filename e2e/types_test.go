@@ -202,16 +202,19 @@ func TestEveryTypeHasOneFormByCopyLogAndDefault(t *testing.T) {
 // The catalog no longer shows the column, so the log is begun in binary.
 func TestATypeThatNeedsTextAppearsInTheMiddleOfATransaction(t *testing.T) {
 	onEachVersion(t, func(t *testing.T, version int) {
-		s := syncFrom(t, testserver.PostgresVersion(t, version), "CREATE TABLE events (n int); ALTER TABLE events REPLICA IDENTITY FULL",
-			"CREATE TABLE changing (id int PRIMARY KEY)")
-		s.Sync()
-		s.db.Exec("INSERT INTO events VALUES (1)", `BEGIN; INSERT INTO events VALUES (2); TRUNCATE changing; INSERT INTO events VALUES (3);
-			ALTER TABLE changing ADD tags int[]; INSERT INTO changing VALUES (1, '{1}'); INSERT INTO events VALUES (4);
-			ALTER TABLE changing DROP tags; COMMIT`, "INSERT INTO events VALUES (5)")
-		if table := s.Sync().Tables()["public.events"]; table.Recopied() || table.Emitted != 5 {
-			t.Errorf("got %+v", table)
+		// We cannot read the first in binary, and the server cannot send the second.
+		for kind, value := range map[string]string{"int[]": "'{1}'", "aclitem[]": "ARRAY[makeaclitem(10, 10, 'SELECT', false)]"} {
+			s := syncFrom(t, testserver.PostgresVersion(t, version), "CREATE TABLE events (n int); ALTER TABLE events REPLICA IDENTITY FULL",
+				"CREATE TABLE changing (id int PRIMARY KEY)")
+			s.Sync()
+			s.db.Exec("INSERT INTO events VALUES (1)", `BEGIN; INSERT INTO events VALUES (2); TRUNCATE changing; INSERT INTO events VALUES (3);
+				ALTER TABLE changing ADD tags `+kind+`; INSERT INTO changing VALUES (1, `+value+`); INSERT INTO events VALUES (4);
+				ALTER TABLE changing DROP tags; COMMIT`, "INSERT INTO events VALUES (5)")
+			if table := s.Sync().Tables()["public.events"]; table.Recopied() || table.Emitted != 5 {
+				t.Errorf("%s: got %+v", kind, table)
+			}
+			s.RequireRows("SELECT n FROM public.events ORDER BY n", "1", "2", "3", "4", "5")
 		}
-		s.RequireRows("SELECT n FROM public.events ORDER BY n", "1", "2", "3", "4", "5")
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/millrace/millrace/e2e/harness"
+	"github.com/millrace/millrace/internal/testserver"
 )
 
 // verdicts sums up verify's report, a line for each table.
@@ -119,4 +120,13 @@ func TestVerifyGoesOnPastATableThatItCannotCompare(t *testing.T) {
 	s.db.Exec("ALTER TABLE a RENAME r TO region")
 	s.tamper("DELETE FROM public.t WHERE id = 1")
 	s.requireVerdicts(t, 1, []string{"--repair"}, "public.a different, 0 in flight, 0 rejected []", "public.t repaired, 0 in flight, 0 rejected [{id=1 missing}]")
+}
+
+func TestLargeValuesAreCopiedOnceAndVerified(t *testing.T) {
+	t.Parallel()
+	s := syncFrom(t, testserver.Postgres(t), "CREATE TABLE docs (id int PRIMARY KEY, v text); INSERT INTO docs SELECT n, repeat(md5(n::text), 31250) FROM generate_series(1, 200) n")
+	if sync := s.Run("sync").Require(0); strings.Contains(sync.Stderr, "trying again") {
+		t.Error(sync)
+	}
+	s.requireVerdicts(t, 0, nil, "public.docs equal, 0 in flight, 0 rejected []")
 }

@@ -32,9 +32,18 @@ func (db *DuckDB) WrittenBy(sync *Process) { db.syncs = append(db.syncs, sync) }
 // URL implements Database.
 func (db *DuckDB) URL() string { return "duckdb:" + db.Path }
 
-// Open opens the file as any other program would.
+// Open opens the file as any other program would. It attaches it, since DuckDB replays a main
+// file's log before it has loaded its JSON type, which the log of a killed sync may name.
 func (db *DuckDB) Open(accessMode string) (*sql.DB, error) {
-	return sql.Open("duckdb", db.Path+"?threads=1&autoinstall_known_extensions=false&autoload_known_extensions=false&access_mode="+accessMode)
+	pool, err := sql.Open("duckdb", "?threads=1&autoinstall_known_extensions=false&autoload_known_extensions=false")
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(1) // USE holds for one
+	if _, err := pool.Exec(fmt.Sprintf("ATTACH '%s' AS replica (%s); USE replica", strings.ReplaceAll(db.Path, "'", "''"), accessMode)); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return pool, nil
 }
 
 // Query reads the file with the driver. A running sync has the file to itself,

@@ -71,7 +71,20 @@ type verified struct {
 	flight
 }
 
-func (s *Sync) verify(ctx context.Context) (_ *Verification, differing []change.Name, err error) {
+// errInterrupted marks a comparison that began, and met a transient error.
+var errInterrupted = errors.New("interrupted")
+
+func (s *Sync) verify(ctx context.Context) (*Verification, []change.Name, error) {
+	for retries := 0; ; retries++ {
+		report, differing, err := s.verifyOnce(ctx)
+		if !errors.Is(err, errInterrupted) || retries == catchUpRetries {
+			return report, differing, err
+		}
+		s.notice("%v; starting again", err)
+	}
+}
+
+func (s *Sync) verifyOnce(ctx context.Context) (_ *Verification, differing []change.Name, err error) {
 	e, err := s.open(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -104,7 +117,9 @@ func (s *Sync) verify(ctx context.Context) (_ *Verification, differing []change.
 	report := &Verification{Tables: []TableVerdict{}}
 	for _, d := range discovered {
 		verdict, err := v.judge(ctx, d)
-		if err != nil {
+		if fault.IsTransient(err) && ctx.Err() == nil {
+			return nil, nil, fmt.Errorf("verify %s was %w: %w", d.Name, errInterrupted, err)
+		} else if err != nil {
 			return nil, nil, fmt.Errorf("verify %s: %w", d.Name, err)
 		}
 		if verdict.Status == Different {

@@ -117,7 +117,7 @@ func changedWriteMode(f *fixture) {
 
 func keylessDroppedColumn(f *fixture) {
 	shape := plain(sink.Mirror)
-	shape.Key = nil
+	shape.Key, shape.Columns[1].Type = nil, change.Type{Kind: change.JSON} // which a warehouse may be unable to compare
 	t := f.create("t", shape, row("1", Null, "a"), row("1", Null, "b"), row("2", "2", "c"))
 	f.recopy(t, dropping(t, "doc"), row("1", Null), row("1", Null), row("1", Null))
 	f.expect(t.Target, "id doc", "1|a", "1|b", "1|<null>")

@@ -62,8 +62,10 @@ func newDecoder(l *log, request source.Request, from checkpoint, emit func(chang
 
 // repeatAsText prepares for a stream that starts again with the open transaction.
 func (d *decoder) repeatAsText() {
-	d.met-- // the change that could not be read
-	d.binary, d.repeating, d.repeated = false, true, d.met
+	d.binary, d.described = false, nil
+	if d.tx != nil {
+		d.repeating, d.repeated = true, d.met
+	}
 }
 
 func (d *decoder) decode(ctx context.Context, offset uint64, data []byte) error {
@@ -213,6 +215,7 @@ func (d *decoder) change(ctx context.Context, offset uint64, data []byte) error 
 		return err
 	}
 	if d.binary && r.needsText {
+		d.met-- // it is still to be read
 		return errNeedsText
 	}
 	if r.batch == nil {

@@ -29,13 +29,14 @@ const (
 	// silenceLimit is how long a server that we keep asking may say nothing.
 	silenceLimit = 90 * time.Second
 	// xlogHeader is a data message's type, two positions and a time.
-	xlogHeader = 25
+	xlogHeader     = 25
+	noSuchFunction = "42883"
 )
 
 var (
 	// errArrived ends a stream that has reached its goal.
 	errArrived = errors.New("arrived")
-	// errNeedsText ends a binary stream at a change that it cannot read.
+	// errNeedsText ends a binary stream at a change that we cannot read, or the server cannot send.
 	errNeedsText = errors.New("needs text")
 )
 
@@ -199,6 +200,9 @@ func (d *decoder) message(ctx context.Context, message pgproto3.BackendMessage, 
 		}
 		return errMalformed
 	case *pgproto3.ErrorResponse:
+		if d.binary && message.Code == noSuchFunction { // an array of a type with no binary form, even in a table that we skip
+			return errNeedsText
+		}
 		return pgwire.Classify(pgconn.ErrorResponseToPgError(message))
 	case *pgproto3.NoticeResponse:
 		if message.Code == pgwire.NotInPrerequisite { // from 18 on, a missing publication is only a warning

@@ -22,6 +22,8 @@ const (
 	// A flush pins up to half a megabyte for each column, so loads of more
 	// columns than this take turns.
 	wideTable = 64
+	// Rows of more bytes than this need more than thriftyMemory.
+	wideRow = 8 << 10
 )
 
 // loader feeds DuckDB's appender whole chunks.
@@ -78,6 +80,7 @@ func (l *loader) start(table change.Name) error {
 
 func (l *loader) Write(rows change.Rows) error {
 	if l.err == nil {
+		l.conn.thrifty = l.conn.thrifty && rows.Size() <= max(rows.Len(), 1)*wideRow
 		l.err = l.conn.use(l.ctx, l, func() error { return l.write(rows) })
 	}
 	return l.err

@@ -37,7 +37,9 @@ func (w *writer) carryDroppedColumns(ctx context.Context, old layout, s *shadow)
 	if isLog := old.shape.Write == sink.Log; isLog || !keyLives(old, s.layout) {
 		// Numbering equal rows on both sides pairs them one to one.
 		number := func(rows string, match []change.Column, orderBy string) string {
-			return fmt.Sprintf("(SELECT t.*, row_number() OVER (PARTITION BY %s%s) AS %s FROM %s t)", w.list("t.", match), orderBy, rank, rows)
+			// By their text, since some types have no equality.
+			texts := join(match, ", ", func(_ int, c change.Column) string { return w.d.Cast("t."+w.d.Quote(c.Name), c.Type, textType) })
+			return fmt.Sprintf("(SELECT t.*, row_number() OVER (PARTITION BY %s%s) AS %s FROM %s t)", texts, orderBy, rank, rows)
 		}
 		latestFirst := ""
 		if isLog {
