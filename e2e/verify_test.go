@@ -130,3 +130,14 @@ func TestLargeValuesAreCopiedOnceAndVerified(t *testing.T) {
 	}
 	s.requireVerdicts(t, 0, nil, "public.docs equal, 0 in flight, 0 rejected []")
 }
+
+func TestATableThatTheSourceRefusesDoesNotSpoilTheVerdictOnTheNext(t *testing.T) {
+	t.Parallel()
+	s := syncFrom(t, testserver.Postgres(t), "CREATE TABLE a AS SELECT n, md5(n::text) FROM generate_series(1, 300000) n; CREATE TABLE b AS SELECT 1 AS n")
+	reader := "reader_" + s.db.Name
+	s.db.Exec("CREATE ROLE " + reader + " LOGIN; GRANT SELECT ON a, b TO " + reader)
+	s.Settings["from"], s.Settings["mode"] = s.db.URLAs(reader, ""), "full"
+	s.Run("sync").Require(0)
+	s.db.Exec("ALTER TABLE a ENABLE ROW LEVEL SECURITY")
+	s.requireVerdicts(t, 1, nil, "public.a different, 0 in flight, 0 rejected []", "public.b equal, 0 in flight, 0 rejected []")
+}

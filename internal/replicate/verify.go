@@ -313,9 +313,12 @@ func (v *verifier) compare(ctx context.Context, t *verified) (checksum.Outcome, 
 			}
 			return readers.Wait()
 		},
-		Replica: func(ctx context.Context, emit func(change.Rows)) error {
+		// It reads on when the source has failed, since stopping a query may end the view of all tables.
+		Replica: func(wanted context.Context, emit func(change.Rows)) error {
 			return v.view.Read(ctx, t.Table, change.Names(t.columns), func(rows change.Rows) error {
-				emit(rows)
+				if wanted.Err() == nil {
+					emit(rows)
+				}
 				return nil
 			})
 		},
