@@ -81,7 +81,7 @@ func (s Scope) interpret(convert, source string) (string, Taint, error) {
 	if err := checkLength(source); err != nil {
 		return "", Taint{}, err
 	}
-	program, err := goja.Compile("", convert+"(("+source+"\n))", true)
+	program, err := compile(convert + "((" + source + "\n))")
 	if err != nil {
 		return "", Taint{}, mistake{fmt.Errorf("${%s} is not a JavaScript expression", source)}
 	}

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -71,6 +72,57 @@ func TestSizesAreBounded(t *testing.T) {
 		got, err := testScope().Eval(source)
 		if got != want && (err == nil || len(want) < 10 || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%.40s = %q, %v; want %q", source, got, err, want)
+		}
+	}
+}
+
+func TestRunawayValuesAreRefused(t *testing.T) {
+	for source, want := range map[string]error{
+		"(s => { for (;;) s += s })(day)":                           errLongText,
+		"Array(99).fill().reduce(s => s + '' + s, 'é')":             errLongText,
+		"[]?.concat(Array(99).fill())?.reduce(s => s + s, day)":     errLongText,
+		"Array(1e3).join('x'.repeat(1e5))":                          errLongText,
+		"Array(1e3).fill('x'.repeat(1e5))":                          errLongText,
+		"Array(1e9).fill(0)":                                        errLongArray,
+		"[...new Array(n * 1e8).keys()]":                            errLongArray,
+		"Array.from({length: 1e9})":                                 errLongArray,
+		"(a => (a[1e9] = 1, a.fill(0)))([])":                        errLongArray,
+		"new Float64Array(1e10)":                                    errLongArray,
+		"Array(2e3).fill().reduce(inner => [inner], []).toString()": errDeepArray,
+	} {
+		if _, err := testScope().Eval(source); err == nil || !strings.HasSuffix(err.Error(), ": "+want.Error()) {
+			t.Errorf("%s: got %v, want %v", source, err, want)
+		}
+	}
+}
+
+func TestChecksOfSizeChangeNoResult(t *testing.T) {
+	for source, want := range map[string]string{
+		"[null?.a().b.c(), day?.trim().slice(0, 2 + 2), (day?.at)?.call(day, 0)]":               ",2026,2",
+		"(([a, b = a + 1], ...c) => { var d = `${a}${b}`; d += c; return d })([1], 3, 4)":       "123,4",
+		"new (class extends Array { f() { return super.join('-') + this.length } })(1, 2).f()":  "1-22",
+		"String.raw`a${n + 1}\\n` + (x => x + 1)":                                               `a5\nx => x + 1`,
+		"[Array.from('ab'), Array.from({length: 2}, (_, i) => i), Array.isArray([])].join(';')": "a,b;0,1;true",
+		"(a => [a, a instanceof Uint8Array, Uint8Array.from([3])])(new Uint8Array(2))":          "0,0,true,3",
+		"(a => (a.push(a), a.join()))([1])":                                                     "1,",
+	} {
+		if got, err := testScope().Eval(source); got != want || err != nil {
+			t.Errorf("%s = %q, %v; want %q", source, got, err, want)
+		}
+	}
+}
+
+func TestGridsAreBounded(t *testing.T) {
+	for want, c := range map[string]struct {
+		columns int
+		rows    [][]string
+	}{
+		"1000000 rows":    {1, make([][]string, MaxGridRows+1)},
+		"512 MiB":         {1, slices.Repeat([][]string{{strings.Repeat("x", 1<<20)}}, 512)},
+		"larger than the": {4000, make([][]string, 10_000)},
+	} {
+		if _, err := (Value{Type: Grid, Columns: make([]Column, c.columns)}).WithRows(c.rows); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

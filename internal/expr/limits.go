@@ -2,18 +2,27 @@ package expr
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/dop251/goja"
 
 	"github.com/millrace/millrace/internal/clip"
 )
 
+// The interpreter counts no memory, and the process's heap does not tell an
+// expression's share from that of a sync beside it. So each value is bounded,
+// and the time limit bounds how many there are.
 const (
 	maxCallDepth = 1000
 	// longestSource bounds the compiler, which cannot be interrupted, and whose time grows as the square of a chain.
 	longestSource = 16 << 10
 	longestText   = 64 << 20
+	longestArray  = 5 * MaxGridRows
+)
+
+var (
+	errLongText  = fmt.Errorf("it would make more than %d MiB of text: check its numbers and loops, or use SQL or a script", longestText>>20)
+	errLongArray = fmt.Errorf("it would make an array of more than %d items: check its numbers and loops, or use SQL or a script", longestArray)
+	errDeepArray = fmt.Errorf("its arrays are nested more than %d levels deep: check its loops", maxCallDepth)
 )
 
 func checkLength(source string) error {
@@ -23,30 +32,47 @@ func checkLength(source string) error {
 	return mistake{fmt.Errorf("${%s} is longer than %d KiB: put its data into variables, or use a script", clip.Excerpt(source, 40), longestSource>>10)}
 }
 
-// The interpreter counts no memory, and cannot be interrupted inside a built-in.
-// These are the built-ins in which one number asks for any amount of it.
-var (
-	sizedBuiltins = []string{"repeat", "padStart", "padEnd", "flat"}
-	boundBuiltins = goja.MustCompile("", fmt.Sprintf(`(() => {
-		for (const name of ['repeat', 'padStart', 'padEnd']) {
-			const plain = String.prototype[name];
-			String.prototype[name] = function (count, filler) {
-				if ((name === 'repeat' ? count * String(this).length : count) > %d) {
-					throw new RangeError(name + ' would make more than %d MiB of text; give it a smaller number');
-				}
-				return plain.call(this, count, filler);
-			};
-		}
-		const flat = Array.prototype.flat;
-		Array.prototype.flat = function (depth = 1) { return flat.call(this, Math.min(depth, %d)); };
-	})()`, longestText, longestText>>20, maxCallDepth), true)
-)
+// guard holds one interpreter to the limits.
+type guard struct {
+	vm *goja.Runtime
+	// joining counts the joins under way, one for each level of an array, and joined their text.
+	joining, joined int
+}
 
 // bound applies the limits to an interpreter for an expression with some names in it.
-func bound(vm *goja.Runtime, names []string) (err error) {
+func bound(vm *goja.Runtime, names []string) error {
 	vm.SetMaxCallStackSize(maxCallDepth)
-	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(sizedBuiltins, name) }) {
-		_, err = vm.RunProgram(boundBuiltins)
+	g := &guard{vm: vm}
+	if err := vm.Set(sizeCheck, g.checkSize); err != nil {
+		return err
 	}
-	return err
+	return g.guardBuiltins(names)
+}
+
+// refuse throws in the interpreter if a limit is passed.
+func (g *guard) refuse(past bool, err error) {
+	if past {
+		panic(g.vm.NewGoError(err))
+	}
+}
+
+// checkSize returns its argument. A sum of texts and a new Array(n) take their
+// memory only when they are used, so this is early enough for them.
+func (g *guard) checkSize(call goja.FunctionCall) goja.Value {
+	switch value := call.Argument(0).(type) {
+	case goja.String:
+		g.refuse(value.Length() > longestText, errLongText)
+	case *goja.Object:
+		g.refuse(value.ClassName() == "Array" && lengthOf(value) > longestArray, errLongArray)
+	}
+	return call.Argument(0)
+}
+
+func lengthOf(value goja.Value) float64 {
+	if object, ok := value.(*goja.Object); ok {
+		if length := object.Get("length"); length != nil {
+			return length.ToFloat()
+		}
+	}
+	return 0
 }

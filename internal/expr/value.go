@@ -70,11 +70,40 @@ func (t Type) Parse(text string) (Value, error) {
 	return value, nil
 }
 
+// A grid is held in memory, and stored in the history as one value.
+const (
+	MaxGridRows  = 1_000_000
+	MaxGridBytes = 512 << 20
+)
+
+// CellSize is what a cell counts towards MaxGridBytes. A blank one takes memory too.
+func CellSize(text string) int { return len(text) + 16 }
+
+func checkGridSize(rows [][]string, columns int) error {
+	const advice = "keep that much in a table"
+	if len(rows) > MaxGridRows {
+		return fmt.Errorf("would have more than the %d rows that a grid holds: %s", MaxGridRows, advice)
+	}
+	size := len(rows) * columns * CellSize("")
+	for _, row := range rows {
+		for _, text := range row {
+			size += len(text)
+		}
+	}
+	if size > MaxGridBytes {
+		return fmt.Errorf("would be larger than the %d MiB that a grid holds: %s", MaxGridBytes>>20, advice)
+	}
+	return nil
+}
+
 // WithRows returns a grid with the same columns and other rows. Short rows are
 // padded with blanks.
 func (v Value) WithRows(rows [][]string) (Value, error) {
 	if v.Type != Grid {
 		return v, fmt.Errorf("is a %s, not a GRID", v.Type)
+	}
+	if err := checkGridSize(rows, len(v.Columns)); err != nil {
+		return v, err
 	}
 	grid := Value{Type: Grid, Columns: v.Columns, Rows: make([][]string, len(rows))}
 	for r, row := range rows {
