@@ -10,7 +10,7 @@ import (
 
 // Inspect is Query for a question to the catalog, which the history leaves out.
 func (db *Warehouse) Inspect(ctx context.Context, query string) (Answer, error) {
-	return db.query(ctx, query, 0)
+	return db.query(ctx, query, Quota{})
 }
 
 // Consult lends work the catalog.

@@ -90,7 +90,7 @@ func (db *Warehouse) runScript(ctx context.Context, translated script) (rows int
 }
 
 // Ask runs a script and returns the result of its last statement.
-func (db *Warehouse) Ask(ctx context.Context, text string, maxRows int) (Answer, error) {
+func (db *Warehouse) Ask(ctx context.Context, text string, quota Quota) (Answer, error) {
 	translated, err := db.step.translate(text)
 	if err != nil {
 		return Answer{}, err
@@ -108,7 +108,7 @@ func (db *Warehouse) Ask(ctx context.Context, text string, maxRows int) (Answer,
 	if _, err := db.runScript(ctx, translated); err != nil {
 		return Answer{}, err
 	}
-	return db.Query(ctx, query, maxRows)
+	return db.Query(ctx, query, quota)
 }
 
 // execTranslated runs a statement that comes of the user's own SQL.

@@ -188,7 +188,7 @@ func (t *transformation) runStatements(ctx context.Context, store transform.Stor
 			written, err = t.db.Exec(ctx, statement.SQL)
 		default:
 			var answer Answer
-			if answer, err = t.db.query(ctx, statement.SQL, 1); err == nil {
+			if answer, err = t.db.query(ctx, statement.SQL, FirstRow); err == nil {
 				err = statement.Read(append(answer.texts(), nil)[0], &report)
 			}
 		}

@@ -7,8 +7,6 @@ import (
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/dialect"
-	"github.com/millrace/millrace/internal/expr"
-	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -19,32 +17,6 @@ type Warehouse struct {
 
 	step *Step
 	pin  *pin
-}
-
-// Answer is the result of a query, as text.
-type Answer struct {
-	Columns []change.Column
-	Rows    [][]Cell
-	// More says that there were rows beyond the limit.
-	More bool
-}
-
-// Column finds a column: exactly, or else in another case.
-func (a Answer) Column(name string) (int, error) {
-	names := make([]string, len(a.Columns))
-	for i, column := range a.Columns {
-		names[i] = column.Name
-	}
-	if i := expr.IndexName(names, name); i >= 0 {
-		return i, nil
-	}
-	return 0, fmt.Errorf("the result has no column %q%s", name, fault.Suggest(name, names))
-}
-
-// Cell is one value of an Answer.
-type Cell struct {
-	Text string
-	Null bool
 }
 
 // Warehouse returns the step's connection, which it keeps until it ends.
@@ -132,33 +104,22 @@ func (db *Warehouse) exec(ctx context.Context, statements ...string) (rows int64
 	return rows, err
 }
 
-// Query returns at most maxRows rows, or all of them if that is not positive.
-func (db *Warehouse) Query(ctx context.Context, query string, maxRows int) (Answer, error) {
+// Query returns as much of a result as the quota allows.
+func (db *Warehouse) Query(ctx context.Context, query string, quota Quota) (Answer, error) {
 	db.log(query)
-	return db.query(ctx, query, maxRows)
+	return db.query(ctx, query, quota)
 }
 
-// query reads to the end even past maxRows, since stopping early would abort
-// an open transaction.
-func (db *Warehouse) query(ctx context.Context, query string, maxRows int) (answer Answer, err error) {
-	err = db.send(ctx, query, func() (err error) {
-		answer = Answer{}
-		answer.Columns, err = db.pin.conn.Query(ctx, db.Language().Inline(query), func(_ []change.Column, rows change.Rows) error {
-			for i := range rows.Len() {
-				if answer.More = maxRows > 0 && len(answer.Rows) == maxRows; answer.More {
-					break
-				}
-				cells := make([]Cell, len(rows))
-				for c := range rows {
-					cells[c] = Cell{Text: rows[c].Text(i), Null: rows[c].States[i] == change.Null}
-				}
-				answer.Rows = append(answer.Rows, cells)
-			}
-			return nil
-		})
+func (db *Warehouse) query(ctx context.Context, query string, quota Quota) (Answer, error) {
+	var g gatherer
+	if err := db.send(ctx, query, func() (err error) {
+		g = gatherer{quota: quota}
+		g.Columns, err = db.pin.conn.Query(ctx, db.Language().Inline(query), g.add)
 		return err
-	})
-	return answer, err
+	}); err != nil {
+		return Answer{}, err
+	}
+	return g.Answer, nil
 }
 
 // Table is a table that a step names.

@@ -16,7 +16,7 @@ var tableIterator = iterator(job.Spec{
 		job.Field{Key: "columnMapping", Type: job.Rows, Cells: mappingCells, Help: "The variables to set from the table, or from the query if `columnMapping1` is left out."},
 	),
 }, func(ctx context.Context, s *orchestrate.Step) (orchestrate.Passes, error) {
-	answer, err := tables.Read(ctx, s, orchestrate.MaxPasses+1)
+	answer, err := tables.Read(ctx, s, orchestrate.AllRows)
 	if err != nil {
 		return orchestrate.Passes{}, err
 	}

@@ -88,7 +88,7 @@ func (d *delivery) readMark(ctx context.Context, held change.Column, overlap str
 		}
 		query = "SELECT MAX(" + name + ") FROM " + d.table.SQL + " WHERE " + name + " <= " + now
 	}
-	answer, err := d.db.Query(ctx, query, 1)
+	answer, err := d.db.Query(ctx, query, orchestrate.FirstRow)
 	if err != nil {
 		return "", err
 	}

@@ -3,16 +3,12 @@ package scripts
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/orchestrate/components/scripts/python"
 	"github.com/millrace/millrace/internal/sqltext"
 )
-
-// maxResultRows bounds a result, which both processes hold in memory.
-const maxResultRows = 1_000_000
 
 // pythonJob is a step as a Python script sees it.
 type pythonJob struct {
@@ -39,10 +35,7 @@ func (j *pythonJob) Execute(ctx context.Context, query python.Query) (python.Res
 		j.written += changed
 		return python.Result{Changed: changed}, err
 	}
-	answer, err := db.Ask(ctx, sql, maxResultRows)
-	if answer.More {
-		return python.Result{}, fmt.Errorf("the result has over %d rows: add a LIMIT, or do the work in SQL", maxResultRows)
-	}
+	answer, err := db.Ask(ctx, sql, orchestrate.AllRows)
 	return resultOf(answer), err
 }
 

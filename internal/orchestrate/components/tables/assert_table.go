@@ -59,7 +59,7 @@ func assert(ctx context.Context, s *orchestrate.Step) (outcome orchestrate.Outco
 		return outcome, err
 	}
 	if expected != nil {
-		answer, err := t.db.Query(ctx, "SELECT count(*) FROM "+t.sql, 1)
+		answer, err := t.db.Query(ctx, "SELECT count(*) FROM "+t.sql, orchestrate.FirstRow)
 		if err == nil {
 			outcome.Rows, err = strconv.ParseInt(answer.Rows[0][0].Text, 10, 64)
 		}

@@ -45,8 +45,8 @@ func CheckSource(s *orchestrate.Step) error {
 	}
 }
 
-// Read returns the first rows of what QueryFields describe.
-func Read(ctx context.Context, s *orchestrate.Step, most int) (orchestrate.Answer, error) {
+// Read returns the rows that QueryFields describe.
+func Read(ctx context.Context, s *orchestrate.Step, quota orchestrate.Quota) (orchestrate.Answer, error) {
 	if err := CheckSource(s); err != nil {
 		return orchestrate.Answer{}, err
 	}
@@ -55,7 +55,7 @@ func Read(ctx context.Context, s *orchestrate.Step, most int) (orchestrate.Answe
 		return orchestrate.Answer{}, err
 	}
 	if s.Has("query") {
-		return db.Ask(ctx, s.Text("query"), most)
+		return db.Ask(ctx, s.Text("query"), quota)
 	}
 	t, err := existing(ctx, s, "table")
 	if err == nil {
@@ -67,11 +67,15 @@ func Read(ctx context.Context, s *orchestrate.Step, most int) (orchestrate.Answe
 	if mistakes := s.MapExpressions(s.Language().Expression); len(mistakes) > 0 {
 		return orchestrate.Answer{}, mistakes
 	}
-	query, err := basicQuery(s.Params, t, int64(most))
+	most := int64(quota.Rows)
+	if !quota.Cut {
+		most++ // to tell a result that is too long
+	}
+	query, err := basicQuery(s.Params, t, most)
 	if err != nil {
 		return orchestrate.Answer{}, err
 	}
-	return db.Query(ctx, query, most)
+	return db.Query(ctx, query, quota)
 }
 
 func basicQuery(p job.Params, t *table, most int64) (string, error) {

@@ -2,15 +2,11 @@ package tables
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/millrace/millrace/internal/expr"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/orchestrate"
 )
-
-// mostGridRows bounds a grid, which is held in memory and stored in the history.
-const mostGridRows = 1_000_000
 
 var gridField = job.Field{Key: "gridVariable", Type: job.GridName, Assigns: true, Required: true, Help: "The grid whose rows are replaced."}
 
@@ -35,12 +31,9 @@ func readGrid(ctx context.Context, s *orchestrate.Step) (outcome orchestrate.Out
 	if err != nil {
 		return outcome, err
 	}
-	answer, err := Read(ctx, s, mostGridRows+1)
+	answer, err := Read(ctx, s, orchestrate.AllRows)
 	if err != nil {
 		return outcome, err
-	}
-	if len(answer.Rows) > mostGridRows {
-		return outcome, fmt.Errorf("the result has more than the %d rows that a grid holds; filter it, or keep it in a table", mostGridRows)
 	}
 	sourceOf, err := mapColumns(s, grid, answer)
 	if err != nil {

@@ -23,7 +23,7 @@ var queryToScalar = orchestrate.Component{
 }
 
 func readScalars(ctx context.Context, s *orchestrate.Step) (outcome orchestrate.Outcome, err error) {
-	answer, err := Read(ctx, s, 1)
+	answer, err := Read(ctx, s, orchestrate.FirstRow)
 	if err != nil {
 		return outcome, err
 	}
