@@ -99,6 +99,9 @@ func unpack(path, dir string) (m Manifest, _ error) {
 	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Mode()&fs.ModeSymlink != 0 }) {
 		return m, fault.Usagef("%s has a link in it, which no backup has; name another", path)
 	}
+	if err := bounded.CheckRoom(dir, bounded.Unpacked(archive.File)); err != nil {
+		return m, fmt.Errorf("cannot unpack %s: %w; make room for %s", path, err, filepath.Dir(dir))
+	}
 	if err := os.CopyFS(dir, archive); err != nil {
 		return m, fmt.Errorf("cannot unpack %s: %w; if it is damaged, name another", path, err)
 	}

@@ -1,4 +1,5 @@
-// Package bounded reads input whole, but never more of it than a limit.
+// Package bounded reads input whole, but never more of it than a limit, and
+// tells beforehand whether an archive has room to be unpacked.
 package bounded
 
 import (

@@ -1,8 +1,10 @@
 package bounded
 
 import (
+	"archive/zip"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,5 +30,16 @@ func TestInputIsReadWholeOrRefused(t *testing.T) {
 	}
 	if _, err := ReadAll(iotest.ErrReader(io.ErrUnexpectedEOF), 10); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("a cut stream: %v", err)
+	}
+}
+
+func TestAnArchiveNeedsRoom(t *testing.T) {
+	half := &zip.File{FileHeader: zip.FileHeader{UncompressedSize64: 1 << 63}}
+	size, dir := Unpacked([]*zip.File{half, half}), filepath.Join(t.TempDir(), "not", "yet")
+	if err := CheckRoom(dir, size); size != math.MaxUint64 || err == nil || !strings.Contains(err.Error(), "MiB free") {
+		t.Errorf("%d bytes: %v", size, err)
+	}
+	if err := CheckRoom(dir, 1); err != nil {
+		t.Error(err)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/millrace/millrace/internal/bounded"
 	"github.com/millrace/millrace/internal/cloud"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/folder"
@@ -171,7 +172,7 @@ func (f Folder) HasGrown(file folder.File) bool {
 
 // Write makes or replaces a file, and the folders above it, unless fill fails.
 func (f Folder) Write(ctx context.Context, name string, fill func(io.Writer) error) error {
-	if err := f.checkName(name); err != nil {
+	if err := f.CheckName(name); err != nil {
 		return err
 	}
 	return f.advise(f.place().WriteFile(ctx, f.at, name, fill))
@@ -180,7 +181,7 @@ func (f Folder) Write(ctx context.Context, name string, fill func(io.Writer) err
 // Create is Write for a file that is not there. Of any number of callers one
 // succeeds, and the others' errors wrap fs.ErrExist.
 func (f Folder) Create(ctx context.Context, name string, fill func(io.Writer) error) error {
-	if err := f.checkName(name); err != nil {
+	if err := f.CheckName(name); err != nil {
 		return err
 	}
 	return f.advise(f.place().CreateFile(ctx, f.at, name, fill))
@@ -212,7 +213,16 @@ func FillWith(contents []byte) func(io.Writer) error {
 	}
 }
 
-func (f Folder) checkName(name string) error {
+// CheckRoom fails if files of some size are known not to fit, as only a local folder can tell.
+func (f Folder) CheckRoom(size uint64) error {
+	if _, local := f.place().(disk); !local {
+		return nil
+	}
+	return bounded.CheckRoom(f.at.Path, size)
+}
+
+// CheckName fails for a name that Write would refuse.
+func (f Folder) CheckName(name string) error {
 	if !filepath.IsLocal(name) || strings.HasSuffix(name, "/") {
 		return fault.Usagef("%q names no file inside %s", name, f)
 	}

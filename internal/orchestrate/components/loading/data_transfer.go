@@ -1,7 +1,6 @@
 package loading
 
 import (
-	"archive/zip"
 	"cmp"
 	"context"
 	"errors"
@@ -16,7 +15,6 @@ import (
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/secret"
-	"github.com/millrace/millrace/internal/spill"
 	"github.com/millrace/millrace/internal/storage"
 	"github.com/millrace/millrace/internal/tunnel"
 )
@@ -155,39 +153,4 @@ func (t *transfer) write(ctx context.Context, chosen, own string, contents io.Re
 		t.written = append(t.written, t.target.URL(name))
 	}
 	return err
-}
-
-// unpack copies the archive to disk, since its index is at the end.
-func (t *transfer) unpack(ctx context.Context, contents io.Reader) error {
-	spool, err := spill.File("zip")
-	if err != nil {
-		return err
-	}
-	defer spool.Close()
-	size, err := io.Copy(spool, contents)
-	if err != nil {
-		return fmt.Errorf("copy %s: %w", t.source, err)
-	}
-	archive, err := zip.NewReader(spool, size)
-	if err != nil {
-		return fmt.Errorf("unpack %s: %w; check unpackZipFile", t.source, err)
-	}
-	files := slices.DeleteFunc(archive.File, func(f *zip.File) bool { return !f.Mode().IsRegular() || strings.HasPrefix(f.Name, "__MACOSX/") })
-	if len(files) == 0 {
-		return fmt.Errorf("%s holds no file", t.source)
-	}
-	chosen := ""
-	if len(files) == 1 {
-		chosen = t.s.Text("targetObjectName")
-	}
-	for _, file := range files {
-		entry, err := file.Open()
-		if err != nil {
-			return fmt.Errorf("unpack %s from %s: %w", file.Name, t.source, err)
-		}
-		if err := cmp.Or(t.write(ctx, chosen, file.Name, entry), entry.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -71,6 +71,28 @@ func TestTransferUnpacksOnlyIntoItsFolder(t *testing.T) {
 	p.Refuses(alone(transfer, "sourceUrl: s3://lake/../two.zip, targetUrl: out"), "leads out of")
 }
 
+func TestARefusedArchiveLeavesNoFile(t *testing.T) {
+	p := newProject(t)
+	for want, last := range map[string]zip.FileHeader{
+		"more than 256 GiB":       {Name: "b.csv", UncompressedSize64: 257 << 30},
+		"b.csv: zip: not a valid": {Name: "b.csv", CompressedSize64: 4, UncompressedSize64: 1},
+		"names no file inside":    {Name: "../b.csv"},
+	} {
+		var archive strings.Builder
+		w := zip.NewWriter(&archive)
+		_, err := w.Create("a.csv")
+		p.Must(err)
+		out, err := w.CreateRaw(&last)
+		p.Must(err)
+		_, err = io.WriteString(out, "1,a\n")
+		p.Must(err)
+		p.Must(w.Close())
+		p.File("in.zip", archive.String())
+		p.fails(transfer, "sourceUrl: in.zip, targetUrl: out, unpackZipFile: Yes", want)
+		p.lacks("out/a.csv")
+	}
+}
+
 func TestTransferToAndFromSFTP(t *testing.T) {
 	p, server := newProject(t), testserver.StartSFTP(t)
 	url := func(path string) string {
