@@ -54,11 +54,11 @@ func (r *rationed) Read(p []byte) (int, error) {
 }
 
 // checkPages looks through those columns of a Parquet file that have room for too large a page.
-func checkPages(file *parquet.File) error {
+func checkPages(file *parquet.File, largest int32) error {
 	for _, group := range file.Metadata().RowGroups {
 		for i := range group.Columns {
-			if chunk := &group.Columns[i].MetaData; chunk.TotalUncompressedSize > largestPage {
-				if err := checkChunk(file, chunk); err != nil {
+			if chunk := &group.Columns[i].MetaData; chunk.TotalUncompressedSize > int64(largest) {
+				if err := checkChunk(file, chunk, largest); err != nil {
 					return err
 				}
 			}
@@ -67,7 +67,7 @@ func checkPages(file *parquet.File) error {
 	return nil
 }
 
-func checkChunk(file io.ReaderAt, chunk *format.ColumnMetaData) error {
+func checkChunk(file io.ReaderAt, chunk *format.ColumnMetaData, largest int32) error {
 	start := chunk.DataPageOffset
 	if chunk.DictionaryPageOffset != 0 {
 		start = chunk.DictionaryPageOffset
@@ -75,8 +75,8 @@ func checkChunk(file io.ReaderAt, chunk *format.ColumnMetaData) error {
 	in := bufio.NewReaderSize(io.NewSectionReader(file, start, chunk.TotalCompressedSize), bufferSize)
 	for headers := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(in)); ; {
 		var header format.PageHeader
-		if headers.Decode(&header) == nil && header.UncompressedPageSize > largestPage {
-			return fmt.Errorf("column %s has a page of more than %d MiB; write the file with smaller pages and values", strings.Join(chunk.PathInSchema, "."), largestPage>>20)
+		if headers.Decode(&header) == nil && header.UncompressedPageSize > largest {
+			return fmt.Errorf("column %s has a page of more than %d MiB; write the file with smaller pages and values", strings.Join(chunk.PathInSchema, "."), largest>>20)
 		}
 		if skipped, _ := in.Discard(int(header.CompressedPageSize)); skipped == 0 {
 			return nil // at the end, or at damage that reading will report

@@ -46,7 +46,7 @@ func (r *Reader) openParquet(in io.Reader) (_ decoder, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkPages(file); err != nil {
+	if err := checkPages(file, largestPage); err != nil {
 		return nil, err
 	}
 	if file.NumRows() == 0 {

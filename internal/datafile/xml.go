@@ -21,6 +21,8 @@ type xmlDecoder struct {
 	format Format
 	inRoot bool
 	in     *rationed
+	// longest is the ration of each record.
+	longest int
 }
 
 func newXMLDecoder(t *text, f Format) *xmlDecoder {
@@ -33,13 +35,13 @@ func newXMLDecoder(t *text, f Format) *xmlDecoder {
 		}
 		return charset.NewDecoder().Reader(in), nil
 	}
-	return &xmlDecoder{tokens: tokens, format: f, in: in}
+	return &xmlDecoder{tokens: tokens, format: f, in: in, longest: longestRecord}
 }
 
 func (d *xmlDecoder) next(into *Record) error {
 	for {
 		into.Line, _ = d.tokens.InputPos()
-		d.in.left = longestRecord
+		d.in.left = d.longest
 		token, err := d.tokens.RawToken()
 		if isEOF(err) && d.inRoot {
 			return errors.New("the outer element is never closed")

@@ -205,3 +205,14 @@ func TestWhatHasNoPlace(t *testing.T) {
 		t.Error("broken JSON was taken")
 	}
 }
+
+func TestASurveyTakesOnlySoManyFields(t *testing.T) {
+	var record strings.Builder
+	for i := range 49_999 {
+		fmt.Fprintf(&record, `"k%d":1,`, i)
+	}
+	s := survey(t, flatten.Options{}, "{"+record.String()+`"by":{}}`, `{"k1":2}`)
+	if err := s.Add(`{"by":{"day":1}}`); !errors.Is(err, flatten.ErrTooWide) || !strings.Contains(err.Error(), "50000 different fields, such as by.day") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -97,6 +97,7 @@ func TestMistakesNameLineAndFix(t *testing.T) {
 		{"count: 1\nname: Zo\xeb\n", ":2: this is not UTF-8"},
 		{"tags: &a [*a]\n", ":1: aliases"},
 		{bomb, ":6: aliases"},
+		{"tags: [" + strings.Repeat("a,", 2_000_000) + "]", ": the file has more than 2000000 lines, commas and brackets"},
 		{strings.Repeat("# padding\n", 2<<20), ": the file is larger"},
 	} {
 		_, err := load(t, c.contents)
