@@ -21,6 +21,8 @@ const (
 	ProcessEnded = "the process ended before this finished"
 	// DefaultLease is how long a worker of a shared store may go unheard.
 	DefaultLease = 20 * time.Second
+	// touchEvery is how often a worker of a SQLite store marks its lock, whose time then tells how long it lived.
+	touchEvery = 5 * time.Second
 	// storeClock is PostgreSQL's, so that no two machines' clocks are compared.
 	storeClock = `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`
 )
@@ -66,6 +68,9 @@ func (s *Store) Join(ctx context.Context, serves bool, lease time.Duration) (_ *
 func (w *Worker) renew(renewed time.Time, lease time.Duration, until string) {
 	defer close(w.ended)
 	if w.lock != nil {
+		for sleep.For(w.alive, touchEvery) {
+			_ = os.Chtimes(w.lock.Name(), time.Time{}, time.Now()) // else a killed run only seems shorter
+		}
 		return
 	}
 	safe := lease * 3 / 4
@@ -144,38 +149,75 @@ func (s *Store) Settle(ctx context.Context) error {
 }
 
 func (s *Store) dropDeadWorkers(ctx context.Context) error {
+	type worker struct {
+		id         string
+		leaseUntil int64
+	}
+	// With a SQLite store no worker has a lease, and each is a suspect.
+	suspects := `SELECT id, lease_until FROM workers`
 	if s.DB.IsShared() {
-		_, err := store.Exec(ctx, s.DB.Writer, `DELETE FROM workers WHERE lease_until < `+storeClock)
-		return err
+		suspects += ` WHERE lease_until < ` + storeClock
 	}
-	workers, err := store.Column[string](ctx, s.DB.Reader, `SELECT id FROM workers`)
-	if err != nil {
-		return err
-	}
-	for _, id := range workers {
-		alive, err := s.holdsLock(id)
-		if err == nil && !alive {
-			_, err = store.Exec(ctx, s.DB.Writer, `DELETE FROM workers WHERE id = $1`, id)
-			_ = os.Remove(s.lockFile(id)) // another reader may have been first
-		}
-		if err != nil {
-			return err
+	workers, err := store.Collect(ctx, s.DB.Reader, func(w *worker) []any { return []any{&w.id, &w.leaseUntil} }, suspects)
+	for _, w := range workers {
+		switch {
+		case err != nil:
+		case s.DB.IsShared():
+			err = s.drop(ctx, w.id, w.leaseUntil, w.leaseUntil)
+		default:
+			err = s.dropIfUnlocked(ctx, w.id)
 		}
 	}
+	return err
+}
+
+func (s *Store) dropIfUnlocked(ctx context.Context, worker string) error {
+	if alive, err := s.holdsLock(worker); alive || err != nil {
+		return err
+	}
+	var touched int64
+	if info, err := os.Stat(s.lockFile(worker)); err == nil {
+		touched = info.ModTime().UnixMicro()
+	}
+	if err := s.drop(ctx, worker, 0, touched); err != nil {
+		return err
+	}
+	_ = os.Remove(s.lockFile(worker)) // another reader may have been first
 	return nil
 }
 
-// abandon fails a run as of its last sign of life.
-func (s *Store) abandon(ctx context.Context, id int64) error {
+// drop forgets a worker unless it has renewed its lease, and abandons its runs while it is still known how long it lived.
+func (s *Store) drop(ctx context.Context, worker string, leaseUntil, livedUntil int64) error {
 	defer s.runs.raise()
 	return s.DB.Transact(ctx, func(tx *sql.Tx) error {
-		var lastSeen int64
-		if err := tx.QueryRowContext(ctx, `
-			SELECT coalesce((SELECT max(coalesce(finished, started)) FROM steps WHERE run = $1 AND NOT reused), started)
-			FROM runs WHERE id = $1`, id).Scan(&lastSeen); err != nil {
+		dropped, err := store.Exec(ctx, tx, `DELETE FROM workers WHERE id = $1 AND lease_until = $2`, worker, leaseUntil)
+		if err != nil || dropped == 0 {
 			return err
 		}
-		_, err := finish(ctx, tx, id, ending{status: Failed, message: ProcessEnded, at: lastSeen, retry: true})
+		runs, err := store.Column[int64](ctx, tx, `SELECT id FROM runs WHERE status = 'running' AND worker = $1 ORDER BY id`, worker)
+		for _, id := range runs {
+			if err == nil {
+				err = failAsOfLastSign(ctx, tx, id, livedUntil)
+			}
+		}
 		return err
 	})
+}
+
+// abandon fails a run on which no one works.
+func (s *Store) abandon(ctx context.Context, id int64) error {
+	defer s.runs.raise()
+	return s.DB.Transact(ctx, func(tx *sql.Tx) error { return failAsOfLastSign(ctx, tx, id, 0) })
+}
+
+// failAsOfLastSign ends a run with its last step, or with its worker if that is known to have lived longer.
+func failAsOfLastSign(ctx context.Context, tx *sql.Tx, id, livedUntil int64) error {
+	var lastSeen int64
+	if err := tx.QueryRowContext(ctx, `
+		SELECT coalesce((SELECT max(coalesce(finished, started)) FROM steps WHERE run = $1 AND NOT reused), started)
+		FROM runs WHERE id = $1`, id).Scan(&lastSeen); err != nil {
+		return err
+	}
+	_, err := finish(ctx, tx, id, ending{status: Failed, message: ProcessEnded, at: max(lastSeen, livedUntil), retry: true})
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -47,15 +48,20 @@ func TestAKilledRunFailsAndKeepsItsSteps(t *testing.T) {
 
 	must(t, child.Process.Kill())
 	_ = child.Wait() // reports the kill
+	locks, err := filepath.Glob(filepath.Join(store.DB.LockFolder(), "*"))
+	must(t, err)
+	expect(t, len(locks), 1)
+	lastTouch := newYear.Add(time.Hour)
+	must(t, os.Chtimes(locks[0], lastTouch, lastTouch))
 	const message = "the process ended before this finished"
 	run, err = store.Run(t.Context(), 1)
 	must(t, err)
 	expect(t, run, history.Run{
-		ID: 1, Status: history.Failed, Message: message, Started: newYear, Finished: busy.Started, State: []byte("run"),
+		ID: 1, Status: history.Failed, Message: message, Started: newYear, Finished: lastTouch, State: []byte("run"),
 		Kind: history.Job, Cause: history.ByCommand, Attempt: 1,
 	})
 	steps, err := store.Steps(t.Context(), 1)
 	must(t, err)
-	busy.Status, busy.Message, busy.Finished = history.Failed, message, busy.Started
+	busy.Status, busy.Message, busy.Finished = history.Failed, message, lastTouch
 	expect(t, steps, []history.Step{done, busy})
 }

@@ -3,6 +3,7 @@ package history_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -138,8 +139,12 @@ func TestALeaseThatRanOutFencesItsWorker(t *testing.T) {
 	w := join(t, s)
 	id := enqueue(t, s, history.Request{})
 	c := claim(t, w)
-	db.Exec("UPDATE millrace.workers SET lease_until = 0")
-	expect(t, statusOf(t, s, id), history.Failed)
+	ranOut := c.Started.Add(time.Microsecond)
+	db.Exec(fmt.Sprint("UPDATE millrace.workers SET lease_until = ", ranOut.UnixMicro()))
+	run, err := s.Run(t.Context(), id)
+	must(t, err)
+	expect(t, run.Status, history.Failed)
+	expect(t, run.Finished, ranOut)
 	if err := c.Save(history.Step{Number: 1}); err == nil {
 		t.Error("a step was saved")
 	}
