@@ -81,7 +81,7 @@ func TestVerifyRepairsATableThatWasAlteredByHand(t *testing.T) {
 	s.Sync()
 	s.tamper("ALTER TABLE public.t DROP s; DROP TABLE public.u")
 	s.Run("verify").Require(1, "in 2 tables")
-	s.Run("verify", "--repair").Require(0)
+	s.Run("verify", "--repair").Require(0, "asked for by verify --repair")
 	s.Sync()
 }
 

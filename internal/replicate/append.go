@@ -30,7 +30,7 @@ func (a *attempt) requireKeeping(t *table) error {
 // mayGoOn readies such a table for a poll, where any other would be copied. If
 // that cannot be, it fails the table, or under Overwrite leaves it to be copied.
 func (a *attempt) mayGoOn(t *table, next revision, sound, retyped bool) bool {
-	m, asked := t.method, t.Message == resyncReason
+	m, asked := t.method, isRequested(t.Message)
 	// A poll commits whole, so only a request makes a source forget what it has given.
 	forgets := m.mode == Append && (!m.tracked || asked)
 	t.markRespelled(next)

@@ -45,7 +45,7 @@ func (a *attempt) mayPoll(ctx context.Context, t *table, next revision) (bool, e
 			a.fail(t, errors.New("its key or settings have changed, and a new copy would lose the rows that only the replica has; undo that, or pass --overwrite"))
 		}
 		return false, nil
-	case sound && !altered && t.Message != resyncReason:
+	case sound && !altered && !isRequested(t.Message):
 		return true, nil
 	case m.isSoleCopy():
 		if !a.mayGoOn(t, next, sound, retyped) {

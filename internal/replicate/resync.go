@@ -4,13 +4,28 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/sink"
 )
 
-const resyncReason = "asked for by resync"
+// askedFor begins the reason for a copy that a person has requested.
+const askedFor = "asked for by "
+
+func isRequested(reason string) bool { return strings.HasPrefix(reason, askedFor) }
+
+// requestReason names both commands to a run that is neither, since a request does not say which left it.
+func (r *run) requestReason() string {
+	switch {
+	case r.resyncing:
+		return askedFor + "resync"
+	case r.repairing:
+		return askedFor + "verify --repair"
+	}
+	return askedFor + "resync or verify --repair"
+}
 
 // Resync copies the tables that match the patterns again, or all if there are
 // none, and returns when they are live. If the sync is running, that process
@@ -113,12 +128,12 @@ func (r *run) observe(ctx context.Context, before map[change.Name]sink.Table) (d
 }
 
 func (r *run) warnWaiting() {
-	if _, repeated := r.said.LoadOrStore(resyncReason, true); !repeated {
+	if _, repeated := r.said.LoadOrStore(askedFor, true); !repeated {
 		r.notice("the sync is running in another process; waiting for that to make the copies")
 	}
 }
 
-// takeRequests queues the copies that resync has asked for.
+// takeRequests queues the copies that resync or a repair has asked for.
 func (a *attempt) takeRequests(ctx context.Context) error {
 	requests, err := a.writer.Requests(ctx)
 	if err != nil || len(requests) == 0 {
@@ -141,11 +156,11 @@ func (a *attempt) takeRequests(ctx context.Context) error {
 				a.adoptTable(t)
 			}
 		case t.copy != nil:
-			t.copy.again, t.copy.adoptAfter = resyncReason, t.copy.adoptAfter || r.Adopt
+			t.copy.again, t.copy.adoptAfter = a.requestReason(), t.copy.adoptAfter || r.Adopt
 		case t.Status != sink.Dropped:
 			t.adopting, t.Partial = t.adopting || r.Adopt, t.Partial && t.Published
 			sound := t.standsIn || t.Status == sink.Live && t.Write == sink.Mirror && t.Coverage != ""
-			a.recopy(t, resyncReason)
+			a.recopy(t, a.requestReason())
 			t.standsIn = sound
 		}
 	}

@@ -77,6 +77,8 @@ type run struct {
 	began time.Time
 	// resyncing says that a person has asked for copies, from whichever server.
 	resyncing bool
+	// repairing says that verify has asked for them.
+	repairing bool
 	// reader is the sync as of its last commit, for the watch on retained log.
 	reader atomic.Pointer[source.Reader]
 	// connected says that some attempt has reached both ends.

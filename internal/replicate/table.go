@@ -94,7 +94,7 @@ func (a *attempt) recopy(t *table, reason string) {
 // noteRecopy is for when the repair has been made.
 func (a *attempt) noteRecopy(t *table, reason string) {
 	a.recopied[t.name()] = reason
-	t.Recopy = sink.Recopy{At: time.Now().UTC(), Message: reason, Requested: reason == resyncReason}
+	t.Recopy = sink.Recopy{At: time.Now().UTC(), Message: reason, Requested: isRequested(reason)}
 }
 
 // fail leaves a table behind until the next run, or the next interval.

@@ -36,7 +36,9 @@ func (s *Sync) Verify(ctx context.Context, repair bool) (*Verification, error) {
 	}
 	s.notice("repairing %d of %d tables", len(differing), len(first.Tables))
 	choose := func(*ends) ([]change.Name, error) { return differing, nil }
-	_, failure := s.resync(ctx, s.newRun(RunOptions{}), false, choose) // which other tables may outlive
+	r := s.newRun(RunOptions{})
+	r.repairing = true
+	_, failure := s.resync(ctx, r, false, choose) // which other tables may outlive
 	if failure != nil {
 		failure = fmt.Errorf("repair: %w", failure)
 	}
