@@ -74,7 +74,7 @@ func isType(found change.Type, declared string) bool {
 
 func (t *table) fetch(ctx context.Context, db *orchestrate.Warehouse) (orchestrate.Answer, error) {
 	if t.query != "" {
-		return db.Ask(ctx, t.query, 0)
+		return db.Ask(ctx, t.query, orchestrate.Quota{})
 	}
 	target, err := db.Table(t.parts[0], t.parts[1], t.parts[2])
 	if err != nil {
