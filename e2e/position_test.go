@@ -79,6 +79,11 @@ func TestLostSlotOrPublicationIsNamedAndRepaired(t *testing.T) {
 		s.Sync()
 		for _, loss := range []string{dropSlot, dropPublication} {
 			s.db.Exec(loss, write)
+			if loss == dropSlot {
+				if found := s.Run("check").Require(0); !strings.Contains(found.Stdout, "gap in the log") {
+					t.Errorf("want a warning of the gap, but %s", found)
+				}
+			}
 			s.requireRecopied(s.Sync().Require(0, "gap in the log"), "public.t", true)
 		}
 		s.db.Exec(write)
@@ -123,6 +128,9 @@ func TestAnotherServerAtTheSameAddressIsRefused(t *testing.T) {
 	other.Exec("CREATE DATABASE " + s.db.Name)
 	must(t, server.Stop(), other.Server.Stop(), os.RemoveAll(server.DataDir()), os.Rename(other.Server.DataDir(), server.DataDir()), server.Start())
 	s.db.Exec(items, "DELETE FROM t")
+	if found := s.Run("check").Require(1); !strings.Contains(found.Stdout, "not the server") {
+		t.Errorf("want the other server named, but %s", found)
+	}
 	s.Run("sync").Require(1, "not the server", "resync")
 	s.Run("sync", "--follow").Require(1, "not the server")
 	s.RequireRows("SELECT count(*) FROM public.t", "5")

@@ -56,6 +56,11 @@ func (s oracleShop) testCheck() {
 		s.T.Errorf("the table is not streamed: %+v", table)
 	}
 	conform.Must(s.T, s.differsFromSource("accounts"))
+	s.server.Set(oracletest.Settings{OtherDBID: true})
+	defer s.server.Set(oracletest.Settings{})
+	if found := s.Run("check", "shop.sync.yaml").Require(1); !strings.Contains(found.Stdout, "its DBID is") {
+		s.T.Errorf("want the other database named, but %s", found)
+	}
 }
 
 func (s oracleShop) testOutages() {

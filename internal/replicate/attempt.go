@@ -143,11 +143,15 @@ func (a *attempt) checkPlace(ctx context.Context) error {
 		a.state.Checkpoint, a.position.Checkpoint = "", ""
 		return nil
 	case errors.Is(err, source.ErrOtherServer):
-		return fmt.Errorf("%w; correct the URL, or run millrace resync to copy all tables from this one", err)
+		return adviseOnOtherServer(err)
 	case err == nil && a.isOverCeiling(backlog):
 		return a.giveUpLog(ctx, a.log, backlog)
 	}
 	return err
+}
+
+func adviseOnOtherServer(err error) error {
+	return fmt.Errorf("%w; correct the URL, or run millrace resync to copy all tables from this one", err)
 }
 
 func (a *attempt) attach(ctx context.Context) error {

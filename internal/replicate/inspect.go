@@ -67,6 +67,13 @@ func (e *ends) plan(ctx context.Context, overwrite bool) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if found.refusal(e.state.ID != "") == nil { // else the log may not be readable
+		problems, err := e.placeProblems(ctx)
+		if err != nil {
+			return nil, err
+		}
+		found.problems = append(found.problems, problems...)
+	}
 	plan := &Plan{Tables: []TablePlan{}, Creates: append([]string{}, found.creates...), Problems: []Problem{}}
 	for _, p := range found.problems {
 		plan.Problems = append(plan.Problems, problemOf(p))
@@ -86,6 +93,23 @@ func (e *ends) plan(ctx context.Context, overwrite bool) (*Plan, error) {
 		})
 	}
 	return plan, nil
+}
+
+// placeProblems says what a run would find when it looks for its place in the log.
+func (e *ends) placeProblems(ctx context.Context) ([]source.Problem, error) {
+	if _, logged := e.source.(source.Logged); !logged || !e.usesLog() || e.state.Checkpoint == "" {
+		return nil, nil
+	}
+	log := e.openLog()
+	defer log.Close()
+	switch backlog, err := log.Backlog(ctx, e.state.Checkpoint); {
+	case errors.Is(err, source.ErrOtherServer):
+		return []source.Problem{{Message: adviseOnOtherServer(err).Error()}}, nil
+	case err != nil || backlog.Gap == "":
+		return nil, err
+	default:
+		return []source.Problem{{Warning: true, Message: "there is a gap in the log: " + backlog.Gap + "; the next run copies all tables again"}}, nil
+	}
 }
 
 // rehearsePlacing finds the tables' targets on copies of their records.
