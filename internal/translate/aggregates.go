@@ -1,6 +1,10 @@
 package translate
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/millrace/millrace/internal/lists"
+)
 
 // window is an OVER clause.
 type window struct {
@@ -162,7 +166,7 @@ func neighbour(p *parser, c *call) node {
 // count leaves out a row in which any of several values is NULL.
 func count(p *parser, c *call) node {
 	if len(c.args) > 1 {
-		return c.aggregated(whole, "count", fill(unknown, "sf_complete([$*])", each(c.args, asText)...))
+		return c.aggregated(whole, "count", fill(unknown, "sf_complete([$*])", lists.Map(c.args, asText)...))
 	}
 	if strings.HasSuffix(c.args[0].sql, ".*") {
 		p.refuse("COUNT(table.*)")

@@ -28,20 +28,13 @@ type function struct {
 
 const many = 1 << 20
 
-// functions holds all that are translated, by their names in upper case.
-var functions = map[string]function{}
+// functions holds all that are translated, by their names in upper case. It is
+// filled in init, since some of them lead back to it through the parser.
+var functions map[string]function
 
 func init() {
-	for _, family := range []map[string]function{
-		choiceFunctions, numberFunctions, textFunctions, patternFunctions, dateFunctions,
-		conversionFunctions, variantFunctions, aggregateFunctions, contextFunctions,
-	} {
-		for names, f := range family {
-			for name := range strings.FieldsSeq(names) {
-				functions[name] = f
-			}
-		}
-	}
+	functions = byEachName(choiceFunctions, numberFunctions, textFunctions, patternFunctions, dateFunctions,
+		conversionFunctions, variantFunctions, aggregateFunctions, contextFunctions)
 }
 
 //go:embed untranslated.txt

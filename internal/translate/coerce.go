@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/millrace/millrace/internal/lists"
 )
 
 // These conversions are those that Snowflake makes without being asked.
@@ -191,7 +193,7 @@ func unite(branches []node) kind {
 		}
 	}
 	if fractional > 1 && (common == unknown || common.isNumber()) {
-		copy(branches, each(branches, withRoom))
+		copy(branches, lists.Map(branches, withRoom))
 	}
 	switch {
 	case open == 0:

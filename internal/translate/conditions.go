@@ -3,6 +3,8 @@ package translate
 import (
 	"slices"
 	"strings"
+
+	"github.com/millrace/millrace/internal/lists"
 )
 
 func (p *parser) expression() node {
@@ -126,14 +128,14 @@ func compare(left node, operator string, right node) node {
 
 // compared prepares a value and those that BETWEEN or IN compare it with.
 func compared(all ...node) []node {
-	all = each(all, asInstant)
+	all = lists.Map(all, asInstant)
 	common, fractional := commonKind(all), 0
 	for _, n := range all {
 		if mayBeDecimal(n) && n.isValue() {
 			fractional++
 		}
 	}
-	all = each(all, func(n node) node { return toward(n, common) })
+	all = lists.Map(all, func(n node) node { return toward(n, common) })
 	subject, model := all[0], all[len(all)-1]
 	for i, other := range all[1:] {
 		all[i+1] = unrounded(other, subject)
@@ -144,7 +146,7 @@ func compared(all ...node) []node {
 		all[0] = unrounded(subject, model)
 	}
 	if common == decimal || common == number || fractional > 1 && (common == unknown || common == whole) {
-		return each(all, withRoom)
+		return lists.Map(all, withRoom)
 	}
 	return all
 }
@@ -169,13 +171,7 @@ func (p *parser) expressions() (all []node) {
 }
 
 // asWritten joins nodes with their own spacing.
-func asWritten(all []node) string {
-	texts := make([]string, len(all))
-	for i, n := range all {
-		texts[i] = n.String()
-	}
-	return strings.Join(texts, ",")
-}
+func asWritten(all []node) string { return lists.Join(all, ",", node.String) }
 
 func (p *parser) like(subject node, not string, operator token) node {
 	escape := func() string {
@@ -196,7 +192,7 @@ func (p *parser) like(subject node, not string, operator token) node {
 	p.expect(")")
 	escaping := escape()
 	return once(boolean, node{sql: subject.sql, kind: text}, func(name string) string {
-		return joined(each(patterns, func(pattern node) node {
+		return joined(lists.Map(patterns, func(pattern node) node {
 			return asText(pattern).wrap(boolean, name+" "+operator.value+" $1"+p.again(escaping))
 		}), joint)
 	})

@@ -5,35 +5,27 @@ import (
 )
 
 // dateParts gives DuckDB's name for each of Snowflake's spellings.
-var dateParts = func() map[string]string {
-	parts := map[string]string{}
-	for part, names := range map[string]string{
-		"year":        "YEAR Y YY YYY YYYY YR YEARS YRS",
-		"quarter":     "QUARTER Q QTR QTRS QUARTERS",
-		"month":       "MONTH MM MON MONS MONTHS",
-		"week":        "WEEK W WK WEEKS WEEKOFYEAR WOY WY WEEKISO WEEK_ISO WEEKOFYEARISO WEEKOFYEAR_ISO",
-		"day":         "DAY D DD DAYS DAYOFMONTH",
-		"hour":        "HOUR H HH HR HOURS HRS",
-		"minute":      "MINUTE M MI MIN MINUTES MINS",
-		"second":      "SECOND S SEC SECONDS SECS",
-		"millisecond": "MILLISECOND MS MSEC MILLISECONDS",
-		"microsecond": "MICROSECOND US USEC MICROSECONDS",
-		"nanosecond":  "NANOSECOND NS NSEC NANOSEC NSECOND NANOSECONDS NANOSECS NSECONDS",
-		"dow":         "DAYOFWEEK WEEKDAY DOW DW",
-		"isodow":      "DAYOFWEEKISO DAYOFWEEK_ISO WEEKDAY_ISO DOW_ISO DW_ISO",
-		"doy":         "DAYOFYEAR YEARDAY DOY DY",
-		"isoyear":     "YEAROFWEEK YEAROFWEEKISO",
-		"epoch_s":     "EPOCH_SECOND EPOCH EPOCH_SECONDS",
-		"epoch_ms":    "EPOCH_MILLISECOND EPOCH_MILLISECONDS",
-		"epoch_us":    "EPOCH_MICROSECOND EPOCH_MICROSECONDS",
-		"epoch_ns":    "EPOCH_NANOSECOND EPOCH_NANOSECONDS",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			parts[name] = part
-		}
-	}
-	return parts
-}()
+var dateParts = byEachName(map[string]string{
+	"YEAR Y YY YYY YYYY YR YEARS YRS": "year",
+	"QUARTER Q QTR QTRS QUARTERS":     "quarter",
+	"MONTH MM MON MONS MONTHS":        "month",
+	"WEEK W WK WEEKS WEEKOFYEAR WOY WY WEEKISO WEEK_ISO WEEKOFYEARISO WEEKOFYEAR_ISO": "week",
+	"DAY D DD DAYS DAYOFMONTH":                                         "day",
+	"HOUR H HH HR HOURS HRS":                                           "hour",
+	"MINUTE M MI MIN MINUTES MINS":                                     "minute",
+	"SECOND S SEC SECONDS SECS":                                        "second",
+	"MILLISECOND MS MSEC MILLISECONDS":                                 "millisecond",
+	"MICROSECOND US USEC MICROSECONDS":                                 "microsecond",
+	"NANOSECOND NS NSEC NANOSEC NSECOND NANOSECONDS NANOSECS NSECONDS": "nanosecond",
+	"DAYOFWEEK WEEKDAY DOW DW":                                         "dow",
+	"DAYOFWEEKISO DAYOFWEEK_ISO WEEKDAY_ISO DOW_ISO DW_ISO":            "isodow",
+	"DAYOFYEAR YEARDAY DOY DY":                                         "doy",
+	"YEAROFWEEK YEAROFWEEKISO":                                         "isoyear",
+	"EPOCH_SECOND EPOCH EPOCH_SECONDS":                                 "epoch_s",
+	"EPOCH_MILLISECOND EPOCH_MILLISECONDS":                             "epoch_ms",
+	"EPOCH_MICROSECOND EPOCH_MICROSECONDS":                             "epoch_us",
+	"EPOCH_NANOSECOND EPOCH_NANOSECONDS":                               "epoch_ns",
+})
 
 // spans make an interval of so many of a part.
 var spans = map[string]string{

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/dialect"
+	"github.com/millrace/millrace/internal/lists"
 )
 
 // reserved cannot be a bare name in Snowflake, as far as the grammar here cares.
@@ -70,13 +71,7 @@ type path struct {
 
 func (n path) last() token { return n.parts[len(n.parts)-1] }
 
-func (n path) sql() string {
-	parts := make([]string, len(n.parts))
-	for i, part := range n.parts {
-		parts[i] = spelling(part)
-	}
-	return strings.Join(parts, ".")
-}
+func (n path) sql() string { return lists.Join(n.parts, ".", spelling) }
 
 func (n path) String() string { return spaced(n.lead + n.sql()) }
 

@@ -1,9 +1,10 @@
 package translate
 
 import (
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/millrace/millrace/internal/lists"
 )
 
 // kind is what the text shows of an expression's type.
@@ -97,13 +98,7 @@ func fill(k kind, template string, args ...node) node {
 	return node{sql: out.String(), kind: k}
 }
 
-func joined(args []node, separator string) string {
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		texts[i] = arg.argument()
-	}
-	return strings.Join(texts, separator)
-}
+func joined(args []node, separator string) string { return lists.Join(args, separator, node.argument) }
 
 func stringNode(value string) node {
 	return node{sql: literal(value), kind: text, constant: true, value: value}
@@ -129,12 +124,4 @@ func once(k kind, value node, body func(name string) string) node {
 		return node{sql: "(" + body(value.sql) + ")", kind: k}
 	}
 	return node{sql: "invoke(lambda _it: " + body("_it") + ", " + value.argument() + ")", kind: k}
-}
-
-func each(args []node, convert func(node) node) []node {
-	args = slices.Clone(args)
-	for i := range args {
-		args[i] = convert(args[i])
-	}
-	return args
 }

@@ -208,3 +208,16 @@ func setOf(words string) map[string]bool {
 	}
 	return set
 }
+
+// byEachName turns tables whose keys list several names into one with a key for each.
+func byEachName[T any](tables ...map[string]T) map[string]T {
+	all := map[string]T{}
+	for _, table := range tables {
+		for names, value := range table {
+			for name := range strings.FieldsSeq(names) {
+				all[name] = value
+			}
+		}
+	}
+	return all
+}

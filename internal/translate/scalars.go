@@ -3,6 +3,8 @@ package translate
 import (
 	"fmt"
 	"strings"
+
+	"github.com/millrace/millrace/internal/lists"
 )
 
 var choiceFunctions = map[string]function{
@@ -88,7 +90,7 @@ const leastPositive = "5e-324"
 // within is a function that fails outside its domain, where DuckDB's gives NaN or infinity.
 func within(count int, low, high string) function {
 	return custom(count, count, func(_ *parser, c *call) node {
-		return fill(float, strings.ToLower(c.name)+"($*)", each(c.args, func(n node) node {
+		return fill(float, strings.ToLower(c.name)+"($*)", lists.Map(c.args, func(n node) node {
 			return n.wrap(float, "sf_domain(CAST($1 AS DOUBLE), "+low+", "+high+", '"+c.name+"')")
 		})...)
 	})

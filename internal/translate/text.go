@@ -3,6 +3,8 @@ package translate
 import (
 	"regexp"
 	"strings"
+
+	"github.com/millrace/millrace/internal/lists"
 )
 
 var textFunctions = map[string]function{
@@ -17,10 +19,10 @@ var textFunctions = map[string]function{
 	"OCTET_LENGTH": form(whole, "a", "octet_length(sf_bytes($1))"),
 	"BIT_LENGTH":   form(whole, "a", "(8 * octet_length(sf_bytes($1)))"),
 	"CONCAT": custom(1, many, func(_ *parser, c *call) node {
-		return node{sql: "(" + joined(each(c.args, asText), " || ") + ")", kind: text}
+		return node{sql: "(" + joined(lists.Map(c.args, asText), " || ") + ")", kind: text}
 	}),
 	"CONCAT_WS": custom(2, many, func(_ *parser, c *call) node {
-		return fill(text, "sf_join($*)", fill(unknown, "sf_complete([$*])", each(c.args[1:], asText)...), asText(c.args[0]))
+		return fill(text, "sf_join($*)", fill(unknown, "sf_complete([$*])", lists.Map(c.args[1:], asText)...), asText(c.args[0]))
 	}),
 	"TRIM":                 form(text, "tt", "trim($1, ' ')", "trim($*)"),
 	"LTRIM":                form(text, "tt", "ltrim($1, ' ')", "ltrim($*)"),

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -35,12 +36,7 @@ func (t token) String() string { return t.lead + t.sql }
 
 // is reports whether the token is one of the keywords or symbols.
 func (t token) is(texts ...string) bool {
-	for _, text := range texts {
-		if t.value == text && (t.class == wordToken || t.class == symbolToken) {
-			return true
-		}
-	}
-	return false
+	return (t.class == wordToken || t.class == symbolToken) && slices.Contains(texts, t.value)
 }
 
 func (t token) isName() bool { return t.class == wordToken || t.class == nameToken }
@@ -78,7 +74,7 @@ func lex(text string) []token {
 func trivia(raw sqltext.Token) string {
 	switch {
 	case raw.Kind == sqltext.BlockComment:
-		inner := strings.NewReplacer("/*", "/ *").Replace(raw.Text[2 : len(raw.Text)-2])
+		inner := strings.ReplaceAll(raw.Text[2:len(raw.Text)-2], "/*", "/ *")
 		if strings.HasSuffix(inner, "/") {
 			inner += " "
 		}

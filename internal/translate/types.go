@@ -16,28 +16,20 @@ type dataType struct {
 	length int
 }
 
-var dataTypes = func() map[string]dataType {
-	types := map[string]dataType{}
-	for names, t := range map[string]dataType{
-		"NUMBER DECIMAL DEC NUMERIC":                                           {sql: "DECIMAL(38,0)", kind: decimal},
-		"INT INTEGER BIGINT SMALLINT TINYINT BYTEINT":                          {sql: "BIGINT", kind: whole},
-		"FLOAT FLOAT4 FLOAT8 DOUBLE REAL":                                      {sql: "DOUBLE", kind: float},
-		"VARCHAR VARCHAR2 CHAR CHARACTER NCHAR NVARCHAR NVARCHAR2 STRING TEXT": {sql: "VARCHAR", kind: text},
-		"BINARY VARBINARY":                                                     {sql: "BLOB", kind: binary},
-		"BOOLEAN":                                                              {sql: "BOOLEAN", kind: boolean},
-		"DATE":                                                                 {sql: "DATE", kind: date},
-		"TIME":                                                                 {sql: "TIME", kind: clock},
-		"TIMESTAMP DATETIME TIMESTAMP_NTZ TIMESTAMPNTZ":                        {sql: "TIMESTAMP", kind: timestamp},
-		"TIMESTAMP_LTZ TIMESTAMPLTZ TIMESTAMP_TZ TIMESTAMPTZ": {sql: "TIMESTAMPTZ", kind: zoned},
-		"VARIANT OBJECT": {sql: "JSON", kind: variant},
-		"ARRAY":          {sql: "JSON", kind: variant, array: true},
-	} {
-		for name := range strings.FieldsSeq(names) {
-			types[name] = t
-		}
-	}
-	return types
-}()
+var dataTypes = byEachName(map[string]dataType{
+	"NUMBER DECIMAL DEC NUMERIC":                                           {sql: "DECIMAL(38,0)", kind: decimal},
+	"INT INTEGER BIGINT SMALLINT TINYINT BYTEINT":                          {sql: "BIGINT", kind: whole},
+	"FLOAT FLOAT4 FLOAT8 DOUBLE REAL":                                      {sql: "DOUBLE", kind: float},
+	"VARCHAR VARCHAR2 CHAR CHARACTER NCHAR NVARCHAR NVARCHAR2 STRING TEXT": {sql: "VARCHAR", kind: text},
+	"BINARY VARBINARY":                                                     {sql: "BLOB", kind: binary},
+	"BOOLEAN":                                                              {sql: "BOOLEAN", kind: boolean},
+	"DATE":                                                                 {sql: "DATE", kind: date},
+	"TIME":                                                                 {sql: "TIME", kind: clock},
+	"TIMESTAMP DATETIME TIMESTAMP_NTZ TIMESTAMPNTZ":                        {sql: "TIMESTAMP", kind: timestamp},
+	"TIMESTAMP_LTZ TIMESTAMPLTZ TIMESTAMP_TZ TIMESTAMPTZ": {sql: "TIMESTAMPTZ", kind: zoned},
+	"VARIANT OBJECT": {sql: "JSON", kind: variant},
+	"ARRAY":          {sql: "JSON", kind: variant, array: true},
+})
 
 func (p *parser) dataType() dataType {
 	name := p.take(wordToken)

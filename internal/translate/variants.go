@@ -3,6 +3,8 @@ package translate
 import (
 	"strconv"
 	"strings"
+
+	"github.com/millrace/millrace/internal/lists"
 )
 
 // variantPath reads :field.field[0] after a value. Fields keep their case.
@@ -102,7 +104,7 @@ func (p *parser) collection() node {
 	return node{sql: "{" + joined(fields, ", ") + "}", native: true}
 }
 
-func array(items []node) node { return fill(variant, "json_array($*)", each(items, asVariant)...) }
+func array(items []node) node { return fill(variant, "json_array($*)", lists.Map(items, asVariant)...) }
 
 func entry(key, value node) node {
 	return fill(unknown, "{'k': $1, 'v': $2}", asText(key), asVariant(value))
@@ -159,7 +161,7 @@ var variantFunctions = map[string]function{
 	"OBJECT_DELETE":                custom(2, many, someFields("false")),
 	"OBJECT_PICK":                  custom(2, many, someFields("true")),
 	"ARRAY_CONSTRUCT":              custom(0, many, func(_ *parser, c *call) node { return array(c.args) }),
-	"ARRAY_CONSTRUCT_COMPACT":      custom(1, many, func(_ *parser, c *call) node { return fill(variant, "sf_array([$*])", each(c.args, asVariant)...) }),
+	"ARRAY_CONSTRUCT_COMPACT":      custom(1, many, func(_ *parser, c *call) node { return fill(variant, "sf_array([$*])", lists.Map(c.args, asVariant)...) }),
 	"ARRAY_SIZE":                   form(whole, "v", "len(sf_items($1))"),
 	"ARRAY_CONTAINS":               form(boolean, "vv", "list_contains(sf_items($2), $1)"),
 	"ARRAY_POSITION":               form(whole, "vv", "(list_position(sf_items($2), $1) - 1)"),
@@ -181,6 +183,6 @@ func someFields(keepsNamed string) func(*parser, *call) node {
 				p.refuse("%s with an array of keys", c.name)
 			}
 		}
-		return fill(variant, "sf_object_filter($1, [$2], "+keepsNamed+")", asVariant(c.args[0]), node{sql: joined(each(c.args[1:], asText), ", ")})
+		return fill(variant, "sf_object_filter($1, [$2], "+keepsNamed+")", asVariant(c.args[0]), node{sql: joined(lists.Map(c.args[1:], asText), ", ")})
 	}
 }
