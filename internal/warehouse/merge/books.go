@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/dialect"
+	"github.com/millrace/millrace/internal/lists"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -78,11 +79,7 @@ func usual(d *dialect.Dialect, columns []change.Column) []change.Column {
 }
 
 func columnsOf(t change.Type, names ...string) []change.Column {
-	columns := make([]change.Column, len(names))
-	for i, name := range names {
-		columns[i] = change.Column{Name: name, Type: t}
-	}
-	return columns
+	return lists.Map(names, func(name string) change.Column { return change.Column{Name: name, Type: t} })
 }
 
 // hasBooks reports whether the books exist, and refuses newer ones.

@@ -260,26 +260,3 @@ func addImage(rows change.Rows, from []*change.Vector, i int) {
 		}
 	}
 }
-
-// addNewRejects leaves out those of a row that was only read again.
-func (w *writer) addNewRejects(ctx context.Context, t *sink.Table, s *shadow, all bool) error {
-	if s.rejected.Load() == 0 {
-		return nil
-	}
-	from := fmt.Sprintf("%s p WHERE sync = %s", w.table(w.books.pendingRejects), w.d.Literal(s.owner))
-	if !all {
-		same := join([]string{"table_name", "row_key", "column_name", "original"}, " AND ", func(_ int, name string) string { return "r." + name + " = p." + name })
-		from += fmt.Sprintf(" AND NOT EXISTS (SELECT 1 FROM %s r WHERE r.sync = %s AND %s)", w.table(w.books.rejects), w.d.Literal(w.sync), same)
-	}
-	added, err := w.adoptRejects(ctx, from)
-	added = min(added, s.rejected.Load()) // a long text has several rows
-	t.Counts.Rejected += added
-	return err
-}
-
-func (w *writer) Reject(t *sink.Table, records []change.Reject) {
-	for _, r := range records {
-		w.rejects.add(t.Source.Name, printable(r.Place), "", printable(r.Reason), printable(r.Text))
-	}
-	t.Counts.Rejected += int64(len(records))
-}

@@ -101,11 +101,6 @@ func (w *writer) insertCopy(ctx context.Context, l layout, s *shadow, with map[s
 	return err
 }
 
-// overriding is list with some columns replaced by expressions.
-func (db session) overriding(prefix string, columns []change.Column, with map[string]string) string {
-	return join(columns, ", ", func(_ int, c change.Column) string { return cmp.Or(with[c.Name], prefix+db.d.Quote(c.Name)) })
-}
-
 // ending says, in SQL, which of a table's current rows t cease to be so.
 type ending struct {
 	// with is a table s to join, and where the condition; both are optional.

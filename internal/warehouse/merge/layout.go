@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/lists"
 	"github.com/millrace/millrace/internal/sink"
 )
 
@@ -104,11 +105,7 @@ func (l layout) column(i int) sink.Column {
 }
 
 func (l layout) pick(indexes []int) []change.Column {
-	picked := make([]change.Column, len(indexes))
-	for i, index := range indexes {
-		picked[i] = l.columns[index]
-	}
-	return picked
+	return lists.Map(indexes, func(i int) change.Column { return l.columns[i] })
 }
 
 // live returns the positions of the columns that the source still has.
@@ -132,31 +129,4 @@ func (l layout) current() string {
 	default:
 		return "TRUE"
 	}
-}
-
-// sameKey is the condition that row t has the key that row s has in theirs.
-func (db session) sameKey(l layout, theirs []change.Column) string {
-	return join(l.pick(l.key), " AND ", func(i int, c change.Column) string {
-		return db.d.Equal("t."+db.d.Quote(c.Name), "s."+db.d.Quote(theirs[i].Name), c.Type)
-	})
-}
-
-// sameValues is the condition that rows t and s agree in the given columns.
-func (db session) sameValues(ours, theirs []change.Column) string {
-	return join(ours, " AND ", func(i int, c change.Column) string {
-		return db.d.Same("t."+db.d.Quote(c.Name), "s."+db.d.Quote(theirs[i].Name), c.Type)
-	})
-}
-
-// apart is what to group or partition by, so that rows go together which agree in the given columns.
-func (db session) apart(prefix string, columns []change.Column) string {
-	return join(columns, ", ", func(_ int, c change.Column) string { return db.d.Apart(prefix+db.d.Quote(c.Name), c.Type) })
-}
-
-// keysApart is apart for the columns of a key. Those of a local warehouse need no help.
-func (db session) keysApart(prefix string, key []change.Column) string {
-	if db.isCloud() {
-		return db.apart(prefix, key)
-	}
-	return db.list(prefix, key)
 }

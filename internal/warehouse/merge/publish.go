@@ -2,12 +2,8 @@ package merge
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/sink"
@@ -127,47 +123,6 @@ func (w *writer) rename(ctx context.Context, s *shadow, next layout) error {
 	return w.reindex(ctx, layout{}, next)
 }
 
-// reindex sees to it that the key has its index, and the planner its statistics.
-// Building the index after a load is the faster way.
-func (w *writer) reindex(ctx context.Context, old, next layout) error {
-	if !w.d.IndexKeys {
-		return nil
-	}
-	sum := sha256.Sum256([]byte(next.name.Table))
-	index := change.Name{Schema: next.name.Schema, Table: "_mr_key_" + hex.EncodeToString(sum[:8])}
-	var statements []string
-	if !slices.Equal(old.shape.Key, next.shape.Key) {
-		statements = append(statements, "DROP INDEX IF EXISTS "+w.d.Table(index))
-	}
-	if len(next.key) > 0 {
-		statements = append(statements, fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s %s", index.Table, w.table(next.relation), w.indexOn(next.pick(next.key))))
-	}
-	return w.execAll(ctx, append(statements, "ANALYZE "+w.table(next.relation))...)
-}
-
-var declaredLength = regexp.MustCompile(`\((\d+)\)`)
-
-// indexOn hashes the longest column of a key that may not fit in a B-tree's
-// entry, as MySQL's longest keys do not.
-func (w *writer) indexOn(key []change.Column) string {
-	const entryBytes, bytesPerCharacter = 2600, 4
-	longest, most, total := 0, 0, 0
-	for i, c := range key {
-		declared := declaredLength.FindStringSubmatch(c.Type.Native)
-		if declared == nil || c.Type.Layout() != change.InBytes || c.Type.Vendor == w.d.Name {
-			continue
-		}
-		length, _ := strconv.Atoi(declared[1]) // it matched as digits
-		if total += length * bytesPerCharacter; length > most {
-			longest, most = i, length
-		}
-	}
-	if total > entryBytes {
-		return "USING hash (" + w.d.Quote(key[longest].Name) + ")"
-	}
-	return "(" + w.list("", key) + ")"
-}
-
 // replace swaps the contents, in a way that views over the table survive.
 func (w *writer) replace(ctx context.Context, old, next layout, s *shadow) error {
 	if w.isCloud() {
@@ -189,28 +144,4 @@ func (w *writer) replace(ctx context.Context, old, next layout, s *shadow) error
 		return err
 	}
 	return w.reindex(ctx, old, next)
-}
-
-// publishRejects makes the copy's rejects the table's. A mirror's earlier ones
-// concern rows that it no longer has.
-func (w *writer) publishRejects(ctx context.Context, t *sink.Table, s *shadow) error {
-	if s.shape.Write == sink.Mirror && t.Counts.Rejected > 0 {
-		if err := w.storeRejects(ctx); err != nil {
-			return err
-		}
-		ofTable := fmt.Sprintf("sync = %s AND table_name = %s", w.d.Literal(w.sync), w.d.Literal(t.Source.Name.String()))
-		if _, err := w.deleteRows(ctx, w.books.rejects, "", ofTable); err != nil {
-			return err
-		}
-	}
-	if s.rejected.Load() == 0 {
-		return nil
-	}
-	_, err := w.adoptRejects(ctx, w.table(w.books.pendingRejects)+" p WHERE sync = "+w.d.Literal(s.owner))
-	return err
-}
-
-// adoptRejects makes the pending rejects p of a FROM and WHERE clause the sync's, and counts them.
-func (w *writer) adoptRejects(ctx context.Context, from string) (int64, error) {
-	return w.insert(ctx, w.books.rejects, w.d.Literal(w.sync)+", "+w.list("p.", w.books.rejects.columns[1:]), "p."+rowID, from)
 }

@@ -105,3 +105,50 @@ func printable(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// publishRejects makes the copy's rejects the table's. A mirror's earlier ones
+// concern rows that it no longer has.
+func (w *writer) publishRejects(ctx context.Context, t *sink.Table, s *shadow) error {
+	if s.shape.Write == sink.Mirror && t.Counts.Rejected > 0 {
+		if err := w.storeRejects(ctx); err != nil {
+			return err
+		}
+		ofTable := fmt.Sprintf("sync = %s AND table_name = %s", w.d.Literal(w.sync), w.d.Literal(t.Source.Name.String()))
+		if _, err := w.deleteRows(ctx, w.books.rejects, "", ofTable); err != nil {
+			return err
+		}
+	}
+	if s.rejected.Load() == 0 {
+		return nil
+	}
+	_, err := w.adoptRejects(ctx, w.table(w.books.pendingRejects)+" p WHERE sync = "+w.d.Literal(s.owner))
+	return err
+}
+
+// adoptRejects makes the pending rejects p of a FROM and WHERE clause the sync's, and counts them.
+func (w *writer) adoptRejects(ctx context.Context, from string) (int64, error) {
+	return w.insert(ctx, w.books.rejects, w.d.Literal(w.sync)+", "+w.list("p.", w.books.rejects.columns[1:]), "p."+rowID, from)
+}
+
+// addNewRejects leaves out those of a row that was only read again.
+func (w *writer) addNewRejects(ctx context.Context, t *sink.Table, s *shadow, all bool) error {
+	if s.rejected.Load() == 0 {
+		return nil
+	}
+	from := fmt.Sprintf("%s p WHERE sync = %s", w.table(w.books.pendingRejects), w.d.Literal(s.owner))
+	if !all {
+		same := join([]string{"table_name", "row_key", "column_name", "original"}, " AND ", func(_ int, name string) string { return "r." + name + " = p." + name })
+		from += fmt.Sprintf(" AND NOT EXISTS (SELECT 1 FROM %s r WHERE r.sync = %s AND %s)", w.table(w.books.rejects), w.d.Literal(w.sync), same)
+	}
+	added, err := w.adoptRejects(ctx, from)
+	added = min(added, s.rejected.Load()) // a long text has several rows
+	t.Counts.Rejected += added
+	return err
+}
+
+func (w *writer) Reject(t *sink.Table, records []change.Reject) {
+	for _, r := range records {
+		w.rejects.add(t.Source.Name, printable(r.Place), "", printable(r.Reason), printable(r.Text))
+	}
+	t.Counts.Rejected += int64(len(records))
+}

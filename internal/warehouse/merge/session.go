@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -149,24 +147,6 @@ func (db session) createAs(ctx context.Context, verb string, r relation) error {
 	return db.execAll(ctx, db.d.AfterCreate(db.d.Table(r.name)))
 }
 
-func (db session) definition(verb string, r relation) string {
-	definition := verb + " " + db.d.Table(r.name) + " (" + db.declare(db.stored(r)) + ")"
-	if db.isCloud() {
-		definition += db.d.Cloud.TableOptions
-	}
-	return definition
-}
-
-func (db session) declare(columns []change.Column) string {
-	return join(columns, ", ", func(_ int, c change.Column) string {
-		declared := db.d.Quote(c.Name) + " " + db.d.TypeName(c.Type)
-		if c.Name == order {
-			declared += db.d.Bytewise
-		}
-		return declared
-	})
-}
-
 func (db session) drop(ctx context.Context, name change.Name) error {
 	return db.exec(ctx, "DROP TABLE IF EXISTS %s", db.d.Table(name))
 }
@@ -197,36 +177,6 @@ func (db session) lock(ctx context.Context, name string, patience time.Duration)
 			return false, ctx.Err()
 		}
 	}
-}
-
-// list is the quoted names of columns, each behind the prefix. A query needs one for
-// a user's columns, since BigQuery takes a name that its table has too for the whole row.
-func (db session) list(prefix string, columns []change.Column) string {
-	return join(columns, ", ", func(_ int, c change.Column) string { return prefix + db.d.Quote(c.Name) })
-}
-
-func (db session) instant(micros int64) string {
-	v := change.Vector{Type: instantType}
-	v.AddWord(micros)
-	return db.d.Constant(&v, 0)
-}
-
-func join[T any](items []T, separator string, render func(int, T) string) string {
-	parts := make([]string, len(items))
-	for i, item := range items {
-		parts[i] = render(i, item)
-	}
-	return strings.Join(parts, separator)
-}
-
-// numbered renames columns to _mr_prefix0, _mr_prefix1 and so on. Temporary tables
-// use such names, so that their extra columns cannot collide with a user's.
-func numbered(prefix string, columns []change.Column) []change.Column {
-	renamed := make([]change.Column, len(columns))
-	for i, c := range columns {
-		renamed[i] = change.Column{Name: "_mr_" + prefix + strconv.Itoa(i), Type: c.Type}
-	}
-	return renamed
 }
 
 // addTexts appends a value to each of the first vectors.

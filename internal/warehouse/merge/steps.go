@@ -1,11 +1,11 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/dialect"
@@ -30,10 +30,7 @@ func (w *writer) planSteps(ctx context.Context) (steps []step, _ error) {
 		sources[t.Target] = t.Source.Name
 	}
 	all := slices.SortedFunc(maps.Values(w.drafts.all), func(a, b *draft) int {
-		if a.kind != b.kind {
-			return int(a.kind) - int(b.kind)
-		}
-		return strings.Compare(a.name.String(), b.name.String())
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name.String(), b.name.String()))
 	})
 	for _, d := range all {
 		var s step
