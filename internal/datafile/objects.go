@@ -107,11 +107,7 @@ func (o *objects) take() (*Record, error) {
 		}
 		o.ahead = recordsIn(array, record.Line)
 	}
-	first := &o.ahead[0]
-	if o.ahead = o.ahead[1:]; first.err != nil {
-		return nil, first.err
-	}
-	return &first.Record, nil
+	return takeFirst(&o.ahead)
 }
 
 func (o *objects) next(into *Row) error {
