@@ -2,6 +2,8 @@ package orchestrate
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -39,8 +41,9 @@ func (v *vault) conceal(value expr.Value) expr.Value {
 		}
 		named, bare := []string{mark, mark + mark}, []string{}
 		v.mu.Lock()
-		for name, secret := range v.values {
-			named, bare = append(named, secret, mark+name+mark), append(bare, secret, " ")
+		// The longest come first, or a secret that begins with another would leave its end behind.
+		for _, name := range slices.SortedFunc(maps.Keys(v.values), func(a, b string) int { return len(v.values[b]) - len(v.values[a]) }) {
+			named, bare = append(named, v.values[name], mark+name+mark), append(bare, v.values[name], " ")
 		}
 		v.mu.Unlock()
 		rest := strings.NewReplacer(bare...).Replace(text)

@@ -136,6 +136,17 @@ func TestTheHistoryHoldsNoSecretAndResumeReadsItAgain(t *testing.T) {
 	}
 }
 
+func TestTheHistoryHoldsNoPartOfASecretThatBeginsWithAnother(t *testing.T) {
+	p := newProject(t)
+	p.Secrets["host"], p.Secrets["user"], p.Secrets["password"] = "shop", "shopper", "shopper-s3cret"
+	run := p.Run(`
+    Set: {type: update-scalar, parameters: {scalarsToUpdate: [[login, "${secret.host} ${secret.user} ${secret.password}"]]}}
+  variables: {login: ""}`, "success")
+	steps, err := p.History.Steps(t.Context(), run.ID)
+	p.Must(err)
+	p.Contains(string(steps[0].State), `\u0000host\u0000 \u0000user\u0000 \u0000password\u0000"`)
+}
+
 func TestResumeAddsToWhatLaterPassesAndOtherBranchesCounted(t *testing.T) {
 	for _, how := range [][2]string{{"COPIED", "Sequential"}, {"SHARED", "Sequential"}, {"SHARED", "Concurrent"}} {
 		p := newProject(t)
