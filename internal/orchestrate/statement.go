@@ -138,3 +138,30 @@ func (db *Warehouse) log(statement string) {
 	}
 	sql.WriteString(statement)
 }
+
+// atomically runs work in the open transaction, or in one of its own where that can hold anything.
+func (db *Warehouse) atomically(ctx context.Context, work func() error) error {
+	if db.InTransaction() || db.Dialect.Reach() != dialect.Everything {
+		return work()
+	}
+	control := func(ctx context.Context, statement string) error {
+		return db.send(ctx, statement, func() error {
+			_, err := db.pin.conn.Exec(ctx, statement)
+			return err
+		})
+	}
+	defer func(was *transaction) { db.step.branch.transaction = was }(db.step.branch.transaction)
+	return db.untilNoConflict(ctx, func() error {
+		err := control(ctx, "BEGIN")
+		if err == nil {
+			err = work()
+		}
+		if err == nil {
+			err = control(ctx, "COMMIT")
+		}
+		if db.InTransaction() {
+			_ = control(context.WithoutCancel(ctx), "ROLLBACK") // err has the cause
+		}
+		return err
+	})
+}

@@ -30,8 +30,11 @@ type transformation struct {
 
 func (run *Run) openTransformation(ctx context.Context, b *branch, at position) (t *transformation, err error) {
 	t = &transformation{holder: &Step{run: run, branch: b, at: at}, scope: run.scope(view{run: run, branch: b}), sources: map[string]source.Source{}}
-	t.db, err = t.holder.Warehouse(ctx)
-	return t, err
+	if t.db, err = t.holder.Warehouse(ctx); err != nil {
+		t.holder.release() // the warehouse may have been refused after it was opened
+		return nil, err
+	}
+	return t, nil
 }
 
 func (t *transformation) close(ctx context.Context) {
@@ -216,31 +219,4 @@ func (t *transformation) transient(work func() error) error {
 		p.stateful = was
 	}()
 	return work()
-}
-
-// atomically runs work in the open transaction, or in one of its own where that can hold anything.
-func (db *Warehouse) atomically(ctx context.Context, work func() error) error {
-	if db.InTransaction() || db.Dialect.Reach() != dialect.Everything {
-		return work()
-	}
-	control := func(ctx context.Context, statement string) error {
-		return db.send(ctx, statement, func() error {
-			_, err := db.pin.conn.Exec(ctx, statement)
-			return err
-		})
-	}
-	defer func(was *transaction) { db.step.branch.transaction = was }(db.step.branch.transaction)
-	return db.untilNoConflict(ctx, func() error {
-		err := control(ctx, "BEGIN")
-		if err == nil {
-			err = work()
-		}
-		if err == nil {
-			err = control(ctx, "COMMIT")
-		}
-		if db.InTransaction() {
-			_ = control(context.WithoutCancel(ctx), "ROLLBACK") // err has the cause
-		}
-		return err
-	})
 }

@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/millrace/millrace/internal/job"
@@ -28,6 +29,17 @@ func TestATransformationSeesEarlierTablesAndAFailureKeepsTheOldOne(t *testing.T)
 	}
 	p.Contains(result.Message, `main.orch.yaml: component "Bad": numbers.tran.yaml: component "Save"`)
 	p.Holds("FROM mart.numbers", "[[1] [2]]")
+}
+
+func TestATransformationLetsGoOfAWarehouseThatIsNotOfTheExpectedKind(t *testing.T) {
+	p := newProject(t)
+	p.Runner.Environment.Scheme = "snowflake"
+	p.Job("numbers.tran.yaml", numbersJob)
+	result := p.Run(`
+    Call: {type: run-transformation, parameters: {transformationJob: numbers}}`, "failed")
+	if !strings.HasSuffix(result.Message, "the warehouse is duckdb, which could not be told as the run began; run it again") {
+		t.Errorf("got %s", result.Message)
+	}
 }
 
 func TestAMissingTableIsPinnedToItsReader(t *testing.T) {
