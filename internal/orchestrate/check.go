@@ -104,18 +104,7 @@ func (c *checker) checkStep(s *Step) {
 	s.Params, findings = s.branch.frame.Bind(s.component, s.kind.Spec, s.Expansion)
 	findings = findings.Of(job.Error)
 	if s.kind.Check != nil && (s.kind.Calls || len(findings) == 0 && !s.Pending()) {
-		switch err := s.kind.Check(s); {
-		case err == nil:
-		case errors.As(err, new(job.Findings)):
-			more, _ := errors.AsType[job.Findings](err)
-			findings = append(findings, more...)
-		default:
-			finding, ok := errors.AsType[job.Finding](err)
-			if !ok {
-				finding = s.Errorf("", "%v", err)
-			}
-			findings = append(findings, finding)
-		}
+		findings = append(findings, s.findingsOf(s.kind.Check(s))...)
 	}
 	sure := c.sureSteps[s] && c.sureFrames[s.branch.frame]
 	for _, finding := range findings {
@@ -124,6 +113,17 @@ func (c *checker) checkStep(s *Step) {
 			c.findings = append(c.findings, finding)
 		}
 	}
+}
+
+// findingsOf pins an error to the step, unless it has its own places.
+func (s *Step) findingsOf(err error) job.Findings {
+	if findings, ok := errors.AsType[job.Findings](err); ok || err == nil {
+		return findings
+	}
+	if finding, ok := errors.AsType[job.Finding](err); ok {
+		return job.Findings{finding}
+	}
+	return job.Findings{s.Errorf("", "%v", err)}
 }
 
 // CheckCall checks the job that a step will call, and all that it can reach.

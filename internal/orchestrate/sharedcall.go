@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace/millrace/internal/expr"
 	"github.com/millrace/millrace/internal/job"
+	"github.com/millrace/millrace/internal/lists"
 )
 
 // findShared resolves Project#id. A project that is no library is taken for the
@@ -66,9 +67,5 @@ func parameter(published *job.Shared, name string) (job.Parameter, bool) {
 }
 
 func parameterNames(published *job.Shared) []string {
-	names := make([]string, len(published.Parameters))
-	for i, p := range published.Parameters {
-		names[i] = p.Name
-	}
-	return names
+	return lists.Map(published.Parameters, func(p job.Parameter) string { return p.Name })
 }
