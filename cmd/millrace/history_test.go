@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/history"
+	"github.com/millrace/millrace/internal/store"
 )
 
 // storeRuns writes an old failed run with a long iterator, and a fresh good one.
@@ -19,12 +20,12 @@ func (sh *shell) storeRuns() {
 			sh.Fatal(err)
 		}
 	}
-	store, err := history.Open(sh.Context(), history.Path(sh.dir))
+	past, err := history.OpenAt(sh.Context(), store.Local(sh.dir))
 	check(err)
-	defer store.Close()
+	defer past.Close()
 	start := time.Date(2020, 1, 31, 9, 0, 0, 0, time.UTC)
 	const job = "jobs/load.orch.yaml"
-	old, err := store.Begin(sh.Context(), history.Run{Job: job, Environment: "prod", Started: start, Commit: "abc123", Dirty: true, State: []byte("private")})
+	old, err := past.Begin(sh.Context(), history.Run{Job: job, Environment: "prod", Started: start, Commit: "abc123", Dirty: true, State: []byte("private")})
 	check(err)
 	check(old.Save(history.Step{Number: 1, Job: job, Component: "Each", Status: history.Failed, Started: start, Finished: start.Add(time.Minute)}))
 	for i := range int64(20) {
@@ -37,7 +38,7 @@ func (sh *shell) storeRuns() {
 		}
 		check(old.Save(pass))
 	}
-	fresh, err := store.Begin(sh.Context(), history.Run{Job: "star.tran.yaml", Environment: "dev"})
+	fresh, err := past.Begin(sh.Context(), history.Run{Job: "star.tran.yaml", Environment: "dev"})
 	check(err)
 	check(errors.Join(old.End(history.Failed, "Fill failed", 0), fresh.End(history.Success, "", 1200)))
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/history"
 )
@@ -25,9 +26,13 @@ func must(t testing.TB, err error) {
 	}
 }
 
+func openFile(t testing.TB, path string) (*history.Store, error) {
+	return history.OpenAt(t.Context(), endpoint.Endpoint{Scheme: "sqlite", Path: path})
+}
+
 func open(t testing.TB, path string) *history.Store {
 	t.Helper()
-	store, err := history.Open(t.Context(), path)
+	store, err := openFile(t, path)
 	must(t, err)
 	t.Cleanup(func() { must(t, store.Close()) })
 	return store
@@ -184,7 +189,7 @@ func TestStoresShareANewFile(t *testing.T) {
 	var writers errgroup.Group
 	for range 8 {
 		writers.Go(func() error {
-			store, err := history.Open(t.Context(), path)
+			store, err := openFile(t, path)
 			if err != nil {
 				return err
 			}
@@ -232,12 +237,12 @@ func TestTheFirstVersionOpens(t *testing.T) {
 }
 
 func TestUnreadableFilesAreRefused(t *testing.T) {
-	_, err := history.Open(t.Context(), fileFrom(t, firstVersion(t)+"INSERT INTO migrations VALUES (999)"))
+	_, err := openFile(t, fileFrom(t, firstVersion(t)+"INSERT INTO migrations VALUES (999)"))
 	expectUsage(t, err, "format 999")
 
 	path := filepath.Join(t.TempDir(), "history.db")
 	must(t, os.WriteFile(path, []byte(strings.Repeat("not a database", 100)), 0o600))
-	if _, err := history.Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "start a new one") {
+	if _, err := openFile(t, path); err == nil || !strings.Contains(err.Error(), "start a new one") {
 		t.Errorf("got %v", err)
 	}
 }

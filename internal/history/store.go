@@ -20,12 +20,7 @@ type Store struct {
 // Path is where a project keeps its history.
 func Path(projectDir string) string { return store.Local(projectDir).Path }
 
-// Open opens the history in a file, which it creates or upgrades as needed.
-func Open(ctx context.Context, path string) (*Store, error) {
-	return OpenAt(ctx, endpoint.Endpoint{Scheme: "sqlite", Path: path})
-}
-
-// OpenAt is Open for any store.
+// OpenAt opens the history in a store, which it creates or upgrades as needed.
 func OpenAt(ctx context.Context, at endpoint.Endpoint) (*Store, error) {
 	db, err := store.Open(ctx, at)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/secret"
+	"github.com/millrace/millrace/internal/store"
 )
 
 // fired has two servers look at some schedules at each of some times, and gives the ticks of each.
@@ -23,7 +24,7 @@ func fired(t *testing.T, schedules string, looks ...time.Time) map[string][]stri
 	}
 	dir := t.TempDir()
 	must(os.WriteFile(filepath.Join(dir, "millrace.yaml"), []byte("schedules:"+schedules), 0o600))
-	runs, err := history.Open(t.Context(), history.Path(dir))
+	runs, err := history.OpenAt(t.Context(), store.Local(dir))
 	must(err)
 	defer runs.Close()
 	var servers []*scheduler

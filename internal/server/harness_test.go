@@ -21,6 +21,7 @@ import (
 	"github.com/millrace/millrace/internal/launch"
 	"github.com/millrace/millrace/internal/secret"
 	"github.com/millrace/millrace/internal/server"
+	"github.com/millrace/millrace/internal/store"
 )
 
 const (
@@ -55,7 +56,7 @@ func (s *site) must(err error) {
 func newSite(t *testing.T, config server.Config, prepare ...func(*server.Server)) *site {
 	s, dir := &site{T: t, tokens: map[string]string{"agent": agentToken}}, t.TempDir()
 	s.must(os.WriteFile(filepath.Join(dir, "millrace.yaml"), []byte("name: shop"), 0o600))
-	runs := must(history.Open(t.Context(), history.Path(dir)))
+	runs := must(history.OpenAt(t.Context(), store.Local(dir)))
 	secrets := secret.NewStore(func(string) (string, bool) { return "", false })
 	config.Log, config.Pulse = launch.NewLog(t.Output(), false, secrets.Redact), 10*time.Millisecond
 	config.Service = must(launch.New(launch.Config{Dir: dir, History: runs, Secrets: secrets, Log: config.Log}))

@@ -18,6 +18,7 @@ import (
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/secret"
+	"github.com/millrace/millrace/internal/store"
 	transforms "github.com/millrace/millrace/internal/transform/components"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/duckdb"
@@ -61,7 +62,7 @@ func New(t *testing.T, families ...[]orchestrate.Component) *Project {
 	}
 	p.UseWarehouse(duckdb.Open, "duckdb:w.duckdb")
 	var err error
-	p.History, err = history.Open(t.Context(), history.Path(p.Dir))
+	p.History, err = history.OpenAt(t.Context(), store.Local(p.Dir))
 	p.Must(err)
 	t.Cleanup(func() { p.Must(p.History.Close()) })
 	return p
