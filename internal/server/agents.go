@@ -35,10 +35,8 @@ func (s *Server) addAgents() {
 		}) (*struct{}, error) {
 			return nil, s.Fleet.Revoke(ctx, in.Name)
 		})
-	s.Handle(Route{Method: http.MethodGet, Path: fleet.Path, Access: Agent, ID: "connect-agent", MaxBody: Unlimited}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		token, _ := bearer(r)
-		if err := s.Fleet.Accept(s.stopping, w, r, CallerOf(r.Context()).Name, token); err != nil {
-			s.Fail(w, r, err)
-		}
+	s.Handle(Route{Method: http.MethodGet, Path: fleet.Path, Access: Agent, ID: "connect-agent", MaxBody: Unlimited}, failing(func(x *exchange) error {
+		token, _ := bearer(x.request)
+		return s.Fleet.Accept(s.stopping, x, x.request, x.caller.Name, token)
 	}))
 }

@@ -3,9 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
-	"net/http"
 	"path"
 	"path/filepath"
 	"reflect"
@@ -15,12 +13,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace/millrace/internal/catalog"
-	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/job"
 	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/secret"
-	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/workbench"
 	"github.com/millrace/millrace/internal/workspace"
 	"github.com/millrace/millrace/internal/yamledit"
@@ -38,6 +34,7 @@ func (s *Server) addDesign() {
 	s.addCanvas()
 	s.addWorkbench()
 	s.addWarehouse()
+	s.addSQL()
 	s.addSettings()
 	s.addSecrets()
 	s.addSyncFiles()
@@ -132,17 +129,4 @@ func (s *Server) filesOfKind(kinds ...string) (paths []string, _ error) {
 		}
 	}
 	return paths, err
-}
-
-// fromWarehouse blames the request for what the warehouse refuses, unless that has failed as a whole.
-func fromWarehouse(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case fault.IsTransient(err), errors.Is(err, warehouse.ErrStorage):
-		return statusError{err, http.StatusBadGateway}
-	case statusOf(err) == http.StatusInternalServerError:
-		return statusError{err, http.StatusBadRequest}
-	}
-	return err
 }

@@ -20,8 +20,8 @@ const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'uns
 
 // addDesigner adds the designer's files. They tell nothing of the project, and so need no login.
 func (s *Server) addDesigner() {
-	s.Handle(Route{Method: http.MethodGet, Path: "/{$}", Access: Public, ID: "home"}, s.failing(func(x *exchange) error { return sendPage(x, http.StatusOK) }))
-	s.Handle(Route{Method: http.MethodGet, Path: "/assets/{file}", Access: Public, ID: "asset"}, s.failing(sendAsset))
+	s.Handle(Route{Method: http.MethodGet, Path: "/{$}", Access: Public, ID: "home"}, failing(func(x *exchange) error { return sendPage(x, http.StatusOK) }))
+	s.Handle(Route{Method: http.MethodGet, Path: "/assets/{file}", Access: Public, ID: "asset"}, failing(sendAsset))
 }
 
 // isBrowsing tells a person who opens an address from a program that calls it.

@@ -10,6 +10,7 @@ import (
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/lists"
 	"github.com/millrace/millrace/internal/project"
 )
 
@@ -63,11 +64,8 @@ type dpcNamed struct {
 	Name string `json:"name"`
 }
 
-func named(names []string) (all []dpcNamed) {
-	for _, name := range names {
-		all = append(all, dpcNamed{Name: name})
-	}
-	return all
+func named(names []string) []dpcNamed {
+	return lists.Map(names, func(name string) dpcNamed { return dpcNamed{Name: name} })
 }
 
 const dpcPageSize, dpcLargestPage = 25, 1000

@@ -18,6 +18,7 @@ import (
 	"github.com/millrace/millrace/internal/gitrepo"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/launch"
+	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/workspace"
 )
 
@@ -90,9 +91,10 @@ type ErrorBody func(status int, message string) any
 // SetErrorBody chooses the body of all errors under a path, those of logins and of unknown routes included.
 func (s *Server) SetErrorBody(prefix string, body ErrorBody) { s.errorBodies[prefix] = body }
 
-// Fail answers with an error. What the handler writes afterwards is dropped.
-func (s *Server) Fail(_ http.ResponseWriter, r *http.Request, err error) {
-	x, status, message := exchangeOf(r.Context()), statusOf(err), s.Redact(err.Error())
+// fail answers with an error. What the handler writes afterwards is dropped.
+func (x *exchange) fail(err error) {
+	s, r := x.server, x.request
+	status, message := statusOf(err), s.Redact(err.Error())
 	if status == http.StatusInternalServerError || !x.signedIn && status > http.StatusInternalServerError && fault.IsTransient(err) {
 		s.Log.Error("cannot answer a request", "method", r.Method, "path", r.URL.Path, "error", message)
 	}
@@ -131,8 +133,8 @@ func forStranger(status int, err error) string {
 	return "the server cannot answer now; see its log"
 }
 
-// failValidation takes huma's own errors to Fail. It leaves out the values that huma would send back, which may be passwords.
-func (s *Server) failValidation(ctx huma.Context, _ string, body any) (any, error) {
+// failValidation takes huma's own errors to fail. It leaves out the values that huma would send back, which may be passwords.
+func failValidation(ctx huma.Context, _ string, body any) (any, error) {
 	model, isError := body.(*huma.ErrorModel)
 	if !isError {
 		return body, nil
@@ -152,8 +154,7 @@ func (s *Server) failValidation(ctx huma.Context, _ string, body any) (any, erro
 	} else if len(faults) > 0 {
 		message = strings.Join(faults, "; ")
 	}
-	x := exchangeOf(ctx.Context())
-	s.Fail(x, x.request, Errorf(status, "%s", message))
+	exchangeOf(ctx.Context()).fail(Errorf(status, "%s", message))
 	return nil, nil
 }
 
@@ -171,4 +172,25 @@ func (s *Server) noRoute(x *exchange) error {
 	}
 	x.Header().Set("Allow", strings.Join(allowed, ", "))
 	return Errorf(http.StatusMethodNotAllowed, "this route takes %s", strings.Join(allowed, " or "))
+}
+
+// fromSite blames the database and not this server for an error of no known kind.
+func fromSite(err error) error {
+	if err != nil && (statusOf(err) == http.StatusInternalServerError || fault.IsTransient(err)) {
+		return statusError{err, http.StatusBadGateway}
+	}
+	return err
+}
+
+// fromWarehouse blames the request for what the warehouse refuses, unless that has failed as a whole.
+func fromWarehouse(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case fault.IsTransient(err), errors.Is(err, warehouse.ErrStorage):
+		return statusError{err, http.StatusBadGateway}
+	case statusOf(err) == http.StatusInternalServerError:
+		return statusError{err, http.StatusBadRequest}
+	}
+	return err
 }

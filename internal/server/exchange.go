@@ -53,18 +53,18 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			panic(cause)
 		} else if cause != nil {
 			s.Log.Error("internal error", "path", r.URL.Path, "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-			s.Fail(x, r, errors.New("internal error; please report it with the server's log"))
+			x.fail(errors.New("internal error; please report it with the server's log"))
 		}
 		x.audit(http.StatusOK) // if the handler has written nothing
 	}()
 	if err := s.guard(x); err != nil {
-		s.Fail(x, r, err)
+		x.fail(err)
 	} else if _, pattern := s.mux.Handler(r); pattern != "" {
 		s.mux.ServeHTTP(x, r)
 	} else if !isPage(r) {
-		s.Fail(x, r, s.noRoute(x))
+		x.fail(s.noRoute(x))
 	} else if err := sendPage(x, http.StatusOK); err != nil {
-		s.Fail(x, r, err)
+		x.fail(err)
 	}
 }
 

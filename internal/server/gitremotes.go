@@ -78,10 +78,7 @@ func (s *Server) withLink(ctx context.Context, repo *gitrepo.Repo, choice Remote
 		return Errorf(http.StatusConflict, "another fetch, pull or push is under way; try again when it has ended")
 	}
 	defer s.transferring.Unlock()
-	if err := work(link, ctx); err != nil {
-		return fromSite(err)
-	}
-	return nil
+	return fromSite(work(link, ctx))
 }
 
 func (s *Server) gitTransfer(work func(*gitrepo.Link, context.Context) error) func(context.Context, *gitrepo.Repo, *struct{ Body *RemoteChoice }) (gitrepo.GitStatus, error) {

@@ -89,8 +89,8 @@ func (s *Server) clientOf(r *http.Request) netip.Addr {
 	return client
 }
 
-func limitBody(x *exchange, r *http.Request) error {
-	most := cmp.Or(x.route.MaxBody, defaultMaxBody)
+func limitBody(x *exchange) error {
+	r, most := x.request, cmp.Or(x.route.MaxBody, defaultMaxBody)
 	switch {
 	case most == Unlimited:
 		_ = http.NewResponseController(x).SetReadDeadline(time.Time{})

@@ -14,7 +14,7 @@ import (
 
 func (s *Server) addMonitoring() {
 	const tag = "Monitoring"
-	s.Handle(Route{Method: http.MethodGet, Path: "/metrics", Access: Viewer, ID: "metrics"}, http.HandlerFunc(s.metrics))
+	s.Handle(Route{Method: http.MethodGet, Path: "/metrics", Access: Viewer, ID: "metrics"}, failing(s.metrics))
 	Register(s, Route{Method: http.MethodGet, Path: V1 + "/alerts", Access: Viewer, ID: "list-alerts", Tag: tag, Summary: "List alerts, newest first"}, s.listAlerts)
 	Register(s, Route{Method: http.MethodPost, Path: V1 + "/alerts/test", Access: Editor, ID: "test-alerts", Tag: tag, Summary: "Send a test through each channel of alerts"}, s.testAlerts)
 	Register(s, Route{Method: http.MethodPost, Path: V1 + "/mail/test", Access: Editor, ID: "test-mail", Tag: tag, Summary: "Send a test with an environment's mail settings"}, s.testMail)
@@ -24,15 +24,15 @@ func (s *Server) addMonitoring() {
 
 func (s *Server) monitored() monitor.Records { return monitor.Records{DB: s.Service.History.DB} }
 
-func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
-	metrics, err := monitor.Metrics(r.Context(), s.Service, s.Version)
+func (s *Server) metrics(x *exchange) error {
+	metrics, err := monitor.Metrics(x.request.Context(), s.Service, s.Version)
 	if err != nil {
-		s.Fail(w, r, err)
-		return
+		return err
 	}
 	// Two tables whose names read alike must not take all metrics with them.
 	options := promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn)}
-	promhttp.HandlerFor(metrics, options).ServeHTTP(w, r)
+	promhttp.HandlerFor(metrics, options).ServeHTTP(x, x.request)
+	return nil
 }
 
 type alertPage struct {

@@ -44,8 +44,8 @@ type OIDC struct {
 }
 
 func (s *Server) addOIDC() {
-	s.Handle(Route{Method: http.MethodGet, Path: oidcPath, Access: Public, ID: "start-oidc"}, s.failing(s.startOIDC))
-	s.Handle(Route{Method: http.MethodGet, Path: callbackPath, Access: Public, ID: "login-by-oidc"}, s.failing(s.finishOIDC))
+	s.Handle(Route{Method: http.MethodGet, Path: oidcPath, Access: Public, ID: "start-oidc"}, failing(s.startOIDC))
+	s.Handle(Route{Method: http.MethodGet, Path: callbackPath, Access: Public, ID: "login-by-oidc"}, failing(s.finishOIDC))
 }
 
 // relyingParty is us, as the provider's client for one request.

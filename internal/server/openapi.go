@@ -17,7 +17,7 @@ func (s *Server) newAPI() huma.API {
 	// No page of docs, which would load scripts from elsewhere, and no $schema in replies.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
 	config.RejectUnknownQueryParameters = true
-	config.Transformers = []huma.Transformer{s.failValidation}
+	config.Transformers = []huma.Transformer{failValidation}
 	config.Info.Description = "Each operation's x-role is the least role that may call it."
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaNamer())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{

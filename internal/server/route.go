@@ -71,26 +71,34 @@ func orEmpty[T any](list []T) []T {
 // Routes lists all that have been added.
 func (s *Server) Routes() []Route { return slices.Clone(s.routes) }
 
-// Handle adds a route that is not in the OpenAPI document. Its handler reports errors with Fail.
+// Handle adds a route that is not in the OpenAPI document.
 // It panics if the route does not say who may call it.
 func (s *Server) Handle(route Route, handler http.Handler) {
 	if !slices.Contains([]Access{Public, Agent, Viewer, Runner, Editor, Admin}, route.Access) || route.Method == "" || route.ID == "" {
 		panic(fmt.Sprintf("the route %s %s needs a Method, an Access and an ID", route.Method, route.Path))
 	}
 	s.routes = append(s.routes, route)
-	s.mux.HandleFunc(route.Method+" "+route.Path, func(w http.ResponseWriter, r *http.Request) {
-		x := exchangeOf(r.Context())
+	s.mux.Handle(route.Method+" "+route.Path, failing(func(x *exchange) error {
 		x.route = route
 		if err := s.admit(x); err != nil {
-			s.Fail(w, r, err)
-			return
+			return err
 		}
-		if err := limitBody(x, r); err != nil {
-			s.Fail(w, r, err)
-			return
+		if err := limitBody(x); err != nil {
+			return err
 		}
-		handler.ServeHTTP(w, r)
-	})
+		handler.ServeHTTP(x, x.request)
+		return nil
+	}))
+}
+
+// failing makes a handler of a function that returns its error.
+func failing(handle func(*exchange) error) http.HandlerFunc {
+	return func(_ http.ResponseWriter, r *http.Request) {
+		x := exchangeOf(r.Context())
+		if err := handle(x); err != nil {
+			x.fail(err)
+		}
+	}
 }
 
 // Register adds a route whose input and output are huma's, and describes it in the OpenAPI document.
@@ -98,8 +106,7 @@ func Register[I, O any](s *Server, route Route, handler func(context.Context, *I
 	huma.Register(s.api, route.operation(), func(ctx context.Context, input *I) (*O, error) {
 		output, err := handler(ctx, input)
 		if err != nil {
-			x := exchangeOf(ctx)
-			s.Fail(x, x.request, err)
+			exchangeOf(ctx).fail(err)
 			return nil, nil
 		}
 		return output, nil

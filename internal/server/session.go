@@ -25,16 +25,7 @@ func (s *Server) addSessions() {
 	Register(s, Route{Method: http.MethodPost, Path: V1 + "/logout", Access: Viewer, ID: "logout", Tag: tag, Summary: "End the session"}, s.logout)
 	Register(s, Route{Method: http.MethodGet, Path: V1 + "/me", Access: Viewer, ID: "get-me", Tag: tag, Summary: "Say who is signed in"}, s.me)
 	Register(s, Route{Method: http.MethodPost, Path: V1 + "/me/password", Access: Viewer, ID: "change-password", Tag: tag, Summary: "Change your own password"}, s.changePassword)
-	s.Handle(Route{Method: http.MethodGet, Path: linkPath, Access: Public, ID: "login-by-link"}, s.failing(s.loginByLink))
-}
-
-// failing makes a handler of a function that returns its error.
-func (s *Server) failing(handle func(*exchange) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := handle(exchangeOf(r.Context())); err != nil {
-			s.Fail(w, r, err)
-		}
-	}
+	s.Handle(Route{Method: http.MethodGet, Path: linkPath, Access: Public, ID: "login-by-link"}, failing(s.loginByLink))
 }
 
 type loginMethods struct {

@@ -51,7 +51,7 @@ func RegisterStream[I any](s *Server, route Route, events map[string]any, open f
 
 func (s *Server) stream(x *exchange, feed Feed) {
 	if !s.streams.add(x.caller.Name, 1) {
-		s.Fail(x, x.request, Errorf(http.StatusTooManyRequests, "you have %d streams open, which is the most; close some", streamsPerUser))
+		x.fail(Errorf(http.StatusTooManyRequests, "you have %d streams open, which is the most; close some", streamsPerUser))
 		return
 	}
 	defer s.streams.add(x.caller.Name, -1)

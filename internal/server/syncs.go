@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/launch"
 	"github.com/millrace/millrace/internal/lists"
 	"github.com/millrace/millrace/internal/replicate"
+	"github.com/millrace/millrace/internal/workbench"
 )
 
 func (s *Server) addSyncs() {
@@ -34,7 +35,7 @@ func (s *Server) findSync(environment, name string) (string, error) {
 	}
 	var named []string
 	for _, sync := range syncs {
-		if sync.Path == name || sync.Path == name+".sync.yaml" {
+		if sync.Path == name || sync.Path == name+workbench.SyncExtension {
 			return sync.Path, nil
 		} else if sync.Name == name {
 			named = append(named, sync.Path)
@@ -67,14 +68,6 @@ func atSite[T any](s *Server, in SyncPath, ask func(launch.Site, launch.Task) (*
 		*text = s.Redact(*text)
 	}
 	return reply(answer, nil)
-}
-
-// fromSite blames the database and not this server for an error of no known kind.
-func fromSite(err error) error {
-	if statusOf(err) == http.StatusInternalServerError || fault.IsTransient(err) {
-		return statusError{err, http.StatusBadGateway}
-	}
-	return err
 }
 
 // within points to a text in each item of a list.
