@@ -6,11 +6,19 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/internal/cloud"
+	"github.com/millrace/millrace/internal/dialect"
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
-var cloudWarehouses = map[string]warehouse.Opener{"bigquery": refuse, "databricks": refuse, "redshift": refuse, "snowflake": refuse}
+// cloudWarehouses all refuse to open. They are listed so that files which name them still validate.
+var cloudWarehouses = func() map[string]warehouse.Opener {
+	openers := map[string]warehouse.Opener{}
+	for _, scheme := range dialect.CloudNames() {
+		openers[scheme] = refuse
+	}
+	return openers
+}()
 
 func refuse(context.Context, endpoint.Endpoint, warehouse.Options) (warehouse.Warehouse, error) {
 	return nil, cloud.ErrLite

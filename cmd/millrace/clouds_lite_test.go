@@ -21,3 +21,11 @@ func TestALiteBuildValidatesCloudStepsAndSaysWhyTheyFail(t *testing.T) {
 	sh.run(0, "validate")
 	sh.expectText(sh.run(1, "run", "tell.orch.yaml").stderr, "without -tags lite")
 }
+
+func TestALiteBuildValidatesASyncToACloudWarehouseAndSaysWhyItCannotConnect(t *testing.T) {
+	sh := newShell(t)
+	sh.write("millrace.yaml", `environments: {dev: {warehouse: "snowflake://user@127.0.0.1/db"}}`)
+	sh.write("shop.sync.yaml", `from: "sqlite:shop.db"`)
+	sh.run(0, "validate", "--offline")
+	sh.expectText(sh.run(1, "sql", "SELECT 1").stderr, "without -tags lite")
+}

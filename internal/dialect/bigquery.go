@@ -14,7 +14,7 @@ import (
 const bigQueryMaxText = 16 << 20
 
 // BigQuery is that warehouse's dialect. A schema is a dataset there.
-var BigQuery = &Dialect{
+var BigQuery = register(&Dialect{
 	Name:          "bigquery",
 	DefaultSchema: "public",
 	MaxName:       300,
@@ -51,7 +51,7 @@ var BigQuery = &Dialect{
 		return expression
 	},
 	spell: spellZone,
-}
+})
 
 // Its INTERVAL cannot be loaded from a file.
 var bigQueryTypes = typeTable{

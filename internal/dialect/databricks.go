@@ -15,7 +15,7 @@ const databricksMaxText = 16 << 20
 const databricksOptions = " TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.feature.timestampNtz' = 'supported')"
 
 // Databricks is the dialect of its SQL warehouses, with Unity Catalog and Delta tables.
-var Databricks = &Dialect{
+var Databricks = register(&Dialect{
 	Name:          "databricks",
 	DefaultSchema: "default",
 	MaxName:       255,
@@ -62,7 +62,7 @@ var Databricks = &Dialect{
 		return expression
 	},
 	spell: spellZone,
-}
+})
 
 // It has no TIME, and its intervals cannot mix months with days.
 var databricksTypes = typeTable{

@@ -100,9 +100,17 @@ type Dialect struct {
 	catalogOf func(schema string) string
 }
 
-var all = map[string]*Dialect{
-	DuckDB.Name: DuckDB, Postgres.Name: Postgres,
-	Snowflake.Name: Snowflake, BigQuery.Name: BigQuery, Redshift.Name: Redshift, Databricks.Name: Databricks,
+var all = map[string]*Dialect{}
+
+// register makes a dialect known by its name, which is also the scheme of its warehouse's URLs.
+func register(d *Dialect) *Dialect {
+	all[d.Name] = d
+	return d
+}
+
+// CloudNames are those of the cloud warehouses' dialects, in order.
+func CloudNames() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return all[name].Cloud == nil })
 }
 
 // Named returns a dialect by name.

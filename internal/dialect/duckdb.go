@@ -15,7 +15,7 @@ import (
 const DuckDBCatalog = "millrace_db"
 
 // DuckDB is the dialect of the embedded warehouse.
-var DuckDB = &Dialect{
+var DuckDB = register(&Dialect{
 	Name:          "duckdb",
 	DefaultSchema: "main",
 	MaxName:       1024,
@@ -53,7 +53,7 @@ var DuckDB = &Dialect{
 		}
 		return ""
 	},
-}
+})
 
 var duckDBTypes = map[change.Kind]string{
 	change.Text: "VARCHAR", change.JSON: "JSON", change.Bytes: "BLOB", change.Bool: "BOOLEAN",

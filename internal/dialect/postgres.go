@@ -21,7 +21,7 @@ type PostgresServer struct {
 const postgresName = "postgres"
 
 // Postgres is the dialect of a recent PostgreSQL with default settings.
-var Postgres = PostgresServer{Major: 18, MoneyScale: 2, PlainMoney: true}.Dialect()
+var Postgres = register(PostgresServer{Major: 18, MoneyScale: 2, PlainMoney: true}.Dialect())
 
 // Dialect returns the server's dialect.
 func (s PostgresServer) Dialect() *Dialect {

@@ -15,7 +15,7 @@ import (
 const redshiftMaxText = 65535
 
 // Redshift is that warehouse's dialect.
-var Redshift = &Dialect{
+var Redshift = register(&Dialect{
 	Name:          "redshift",
 	DefaultSchema: "public",
 	MaxName:       127,
@@ -65,7 +65,7 @@ var Redshift = &Dialect{
 		return expression
 	},
 	spell: redshiftSpell,
-}
+})
 
 // Its TEXT and its bare VARCHAR hold 256 bytes.
 var redshiftTypes = typeTable{

@@ -12,7 +12,7 @@ import (
 const snowflakeMaxText = 16 << 20
 
 // Snowflake is that warehouse's dialect.
-var Snowflake = &Dialect{
+var Snowflake = register(&Dialect{
 	Name:          "snowflake",
 	DefaultSchema: PublicSchema,
 	MaxName:       255,
@@ -64,7 +64,7 @@ var Snowflake = &Dialect{
 		}
 		return spellZone(v, row)
 	},
-}
+})
 
 // Its integers all have 38 digits, and its floats 64 bits. Plain TIMESTAMP depends on a setting.
 var snowflakeTypes = typeTable{
