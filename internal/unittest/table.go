@@ -178,9 +178,17 @@ func (r reader) readCSV(t *table, named yamlfile.Text) error {
 			return yamlfile.Errorf(path, bad.Line, "%s", strings.Split(bad.Reason, "; ")[0]+"; save the file as CSV in UTF-8")
 		case errors.Is(err, io.EOF) && places != nil:
 			return nil
+		case errors.Is(err, io.EOF):
+			return r.errorf(named.Line, "%s has no header: name the columns in its first line", path)
 		case err != nil:
-			return r.errorf(named.Line, "%s has no header: %w", path, err)
-		case len(places) != 1 && len(record.Fields) == 1 && record.Fields[0].Null: // a blank line
+			return r.errorf(named.Line, "read %s: %w", path, err)
+		}
+		// A spreadsheet pads its rows with empty fields, out to the last cell that was ever used.
+		for n := len(record.Fields); n > max(len(places), 1) && record.Fields[n-1].Null; n-- {
+			record.Fields = record.Fields[:n-1]
+		}
+		switch {
+		case len(places) != 1 && len(record.Fields) == 1 && strings.TrimSpace(string(record.Fields[0].Text)) == "": // a blank line
 		case places == nil:
 			if places, err = r.readHeader(t, path, record); err != nil {
 				return err
