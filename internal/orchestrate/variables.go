@@ -189,7 +189,7 @@ func parseGiven(v job.Variable, text string) (expr.Value, error) {
 	var rows [][]any
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
-	if decoder.Decode(&rows) != nil {
+	if !json.Valid([]byte(text)) || decoder.Decode(&rows) != nil { // the decoder stops at the end of the array
 		return v.Default, fmt.Errorf(`variable %q is a GRID: give its rows as JSON, such as [["a", 1], ["b", 2]]`, v.Name)
 	}
 	texts := make([][]string, len(rows))

@@ -269,6 +269,8 @@ func TestGivenVariables(t *testing.T) {
 		p.Variables = map[string]string{"extra": "", name: "1; DROP"}
 		p.Refuses(components, want)
 	}
+	p.Variables = map[string]string{"extra": "", "shops": `[[1, "Bern"]], [2, "Graz"]]`}
+	p.Refuses(components, "as JSON")
 }
 
 func TestWrongLinksAreRefusedTogether(t *testing.T) {
