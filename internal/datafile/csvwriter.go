@@ -56,7 +56,11 @@ func (e *csvEncoder) appendRow(out []byte, rows change.Rows, row int) ([]byte, e
 		}
 		v := &rows[c]
 		if v.States[row] == change.Null {
-			out = append(out, e.nulls[0]...)
+			if len(e.nulls) > 0 {
+				out = append(out, e.nulls[0]...)
+			} else if e.keepEmpty {
+				return out, fmt.Errorf("column %s: NULL would be read as empty text; set nullIf, or turn emptyFieldAsNull on", e.columns[c].Name)
+			}
 			continue
 		}
 		text := e.text(v, row)
