@@ -24,6 +24,9 @@ type Language interface {
 	Prelude(translated string, stored bool) []string
 }
 
+// SwapSpare is the name that a table has halfway through a translated SWAP WITH.
+const SwapSpare = "_mr_swapping"
+
 // Ask gives the rows of a query in the warehouse's own dialect, as text.
 type Ask func(query string) ([][]string, error)
 

@@ -105,7 +105,7 @@ type Session struct {
 	made       map[string][]string
 	// temporary tables are seen through, like the relations that Define names.
 	temporary map[string]Relation
-	// swapping is the table that was last renamed to swapSpare.
+	// swapping is the table that was last renamed to sqltext.SwapSpare.
 	swapping Relation
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sqltext"
 )
 
 // Write is what a statement puts into a table. The zero value is nothing.
@@ -201,9 +202,6 @@ func (s *Session) createAs(all items, temporary bool, r Relation) Write {
 	return s.write(parts, columns, r.Unknown)
 }
 
-// swapSpare is the name that a table has halfway through a translated SWAP WITH.
-const swapSpare = "_mr_swapping"
-
 // alter follows the values of a table or a column to their new name.
 func (s *Session) alter(all items) Write {
 	if !all.at(0).is("TABLE", "VIEW") {
@@ -211,7 +209,7 @@ func (s *Session) alter(all items) Write {
 	}
 	parts, action := s.dotted(all[1:].skip("IF", "EXISTS", "ONLY"))
 	old := s.table(parts)
-	if parts != nil && parts[len(parts)-1] == swapSpare {
+	if parts != nil && parts[len(parts)-1] == sqltext.SwapSpare {
 		old = s.swapping
 	}
 	var names []string
@@ -221,7 +219,7 @@ func (s *Session) alter(all items) Write {
 	var write Write
 	switch subject := action.from(1).skip("COLUMN", "IF", "NOT", "EXISTS"); {
 	case parts == nil:
-	case action.at(0).is("RENAME") && subject.at(0).is("TO") && s.nameOf(subject.at(1)) == swapSpare:
+	case action.at(0).is("RENAME") && subject.at(0).is("TO") && s.nameOf(subject.at(1)) == sqltext.SwapSpare:
 		s.swapping = old
 		return Write{}
 	case action.at(0).is("RENAME") && subject.at(0).is("TO"):

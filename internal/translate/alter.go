@@ -1,6 +1,10 @@
 package translate
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/millrace/millrace/internal/sqltext"
+)
 
 func (p *parser) alter() string {
 	start := p.at
@@ -25,7 +29,7 @@ func (p *parser) alter() string {
 	case p.skip("RENAME TO"):
 		return head + " RENAME TO " + spelling(p.inSameSchema(table, "RENAME TO").last())
 	case p.skip("SWAP WITH"):
-		other, spare := p.inSameSchema(table, "SWAP WITH"), table.sibling(quotedToken("_mr_swapping"))
+		other, spare := p.inSameSchema(table, "SWAP WITH"), table.sibling(quotedToken(sqltext.SwapSpare))
 		rename := func(from, to path) string { return "ALTER TABLE" + from.String() + " RENAME TO " + spelling(to.last()) }
 		// The first fails if the other table is missing, before anything has moved.
 		p.before = append(p.before, "SELECT 1 FROM"+other.String()+" LIMIT 0", rename(table, spare), rename(other, table))
