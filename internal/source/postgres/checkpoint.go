@@ -43,6 +43,10 @@ func (c checkpoint) at(lsn pglogrepl.LSN, sightings []sighting) change.Checkpoin
 	return change.Checkpoint(encoded)
 }
 
+func (c checkpoint) lostPublication() string {
+	return "publication " + c.Publication + " was dropped or replaced"
+}
+
 // slotState is the server's side of a checkpoint.
 type slotState struct {
 	lineage
@@ -111,5 +115,15 @@ func (l *log) Backlog(ctx context.Context, at change.Checkpoint) (backlog source
 	if s.restart != 0 {
 		backlog.Retained = max(0, int64(s.end-s.restart))
 	}
-	return backlog, err
+	if err != nil || backlog.Gap != "" {
+		return backlog, err
+	}
+	var published bool
+	if err := l.db.row(ctx, "SELECT EXISTS (SELECT FROM pg_publication WHERE oid = $1)", []any{c.PublicationOID}, &published); err != nil {
+		return backlog, fmt.Errorf("read publication %s: %w", c.Publication, err)
+	}
+	if !published {
+		backlog.Gap, backlog.Bytes = c.lostPublication(), 0
+	}
+	return backlog, nil
 }

@@ -98,7 +98,7 @@ func (l *log) Attach(ctx context.Context, from change.Checkpoint, epoch uint32) 
 			return start, err
 		}
 		if start.Gap == "" && c.PublicationOID != l.publication.oid {
-			start.Gap = "publication " + c.Publication + " was dropped or replaced"
+			start.Gap = c.lostPublication()
 		}
 		if start.Gap == "" {
 			l.epoch, l.acknowledged = epoch, s.confirmed
