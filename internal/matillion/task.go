@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"hash/crc32"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -72,7 +73,7 @@ func ReadTask(ctx context.Context, runs *history.Store, project string, run hist
 	name := history.JobName(run.Job)
 	t := Task{
 		ID: run.ID, Type: taskType(run), CustomerID: idOf(Default), GroupName: Default, ProjectID: idOf(project), ProjectName: project,
-		VersionID: idOf(Default), VersionName: Default, JobID: idOf(name), JobName: name, EnvironmentID: idOf(run.Environment), EnvironmentName: run.Environment,
+		VersionID: idOf(Default), VersionName: Default, JobID: jobID(run.Job), JobName: name, EnvironmentID: idOf(run.Environment), EnvironmentName: run.Environment,
 		State: states[run.Status], EnqueuedTime: millis(cmp.Or(run.Enqueued, run.Started)), StartTime: millis(run.Started), EndTime: millis(run.Finished),
 		OriginatorID: cmp.Or(run.LaunchedBy, run.Schedule), RowCount: run.Rows, Tasks: []Step{}, JobNames: []string{name},
 	}
@@ -92,9 +93,8 @@ func stepOf(s history.Step, t Task) Step {
 	if s.Status == history.Skipped { // the run went on past it
 		s.Status = history.Success
 	}
-	name := history.JobName(s.Job)
 	return Step{
-		TaskID: s.Number, ParentID: cmp.Or(s.Parent, none), Type: stepType(s), JobID: idOf(name), JobName: name, JobRevision: 1, JobTimestamp: t.StartTime,
+		TaskID: s.Number, ParentID: cmp.Or(s.Parent, none), Type: stepType(s), JobID: jobID(s.Job), JobName: history.JobName(s.Job), JobRevision: 1, JobTimestamp: t.StartTime,
 		ComponentID: idOf(s.Component), ComponentName: s.Component, State: states[s.Status], RowCount: cmp.Or(s.Rows, none),
 		StartTime: millis(s.Started), EndTime: millis(s.Finished), Message: s.Message, TaskBatchID: t.ID,
 	}
@@ -126,6 +126,9 @@ func stepType(s history.Step) string {
 
 // idOf gives the number that a job sees in ${job_id} and the like.
 func idOf(name string) int64 { return int64(crc32.ChecksumIEEE([]byte(name)) >> 1) }
+
+// jobID goes by the folder too, since two jobs may have one name.
+func jobID(file string) int64 { return idOf(path.Join(path.Dir(file), history.JobName(file))) }
 
 func millis(t time.Time) int64 {
 	if t.IsZero() {
