@@ -3,10 +3,13 @@ package duckdb
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/millrace/millrace/internal/sqltext"
 )
 
 // session is a bare DuckDB connection.
@@ -58,6 +61,10 @@ func (s *session) run(statement string, read func(*capi.Result) error) error {
 	if strings.Contains(statement, "\x00") {
 		return errors.New("the statement holds a zero byte: write chr(0) instead")
 	}
+	if isLoneCommand(statement) {
+		var result capi.Result
+		return finish(capi.Query(s.handle, statement, &result), &result, read)
+	}
 	var parts capi.ExtractedStatements
 	count := capi.ExtractStatements(s.handle, statement, &parts)
 	defer capi.DestroyExtracted(&parts)
@@ -76,6 +83,14 @@ func (s *session) run(statement string, read func(*capi.Result) error) error {
 	return nil
 }
 
+var commands = []string{"INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "BEGIN", "COMMIT", "ROLLBACK", "SET", "USE", "ATTACH", "CHECKPOINT"}
+
+// isLoneCommand reports a statement that has no result to stream. It need not
+// be prepared, which has DuckDB plan it twice.
+func isLoneCommand(statement string) bool {
+	return slices.Contains(commands, sqltext.Standard.FirstWords(statement)[0]) && !strings.Contains(statement, ";")
+}
+
 func (s *session) runPart(parts capi.ExtractedStatements, i capi.IdxT, read func(*capi.Result) error) error {
 	var prepared capi.PreparedStatement
 	defer capi.DestroyPrepare(&prepared)
@@ -87,11 +102,16 @@ func (s *session) runPart(parts capi.ExtractedStatements, i capi.IdxT, read func
 
 func execute(prepared capi.PreparedStatement, read func(*capi.Result) error) error {
 	var result capi.Result
-	defer capi.DestroyResult(&result)
-	if capi.ExecutePreparedStreaming(prepared, &result) == capi.StateError {
-		return classify(capi.ResultErrorType(&result), capi.ResultError(&result))
+	return finish(capi.ExecutePreparedStreaming(prepared, &result), &result, read)
+}
+
+// finish reads a result or its error, and frees it.
+func finish(state capi.State, result *capi.Result, read func(*capi.Result) error) error {
+	defer capi.DestroyResult(result)
+	if state == capi.StateError {
+		return classify(capi.ResultErrorType(result), capi.ResultError(result))
 	}
-	return read(&result)
+	return read(result)
 }
 
 // eachChunk streams a result. A statement may still fail after its first rows.
