@@ -4,9 +4,11 @@ package e2e
 
 import (
 	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/millrace/millrace/e2e/harness"
@@ -14,14 +16,15 @@ import (
 	"github.com/millrace/millrace/internal/cloud/sdk"
 	"github.com/millrace/millrace/internal/folder"
 	"github.com/millrace/millrace/internal/storage"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 func TestChangeFilesInBuckets(t *testing.T) {
 	t.Parallel()
-	for url, start := range standin.Buckets {
+	for _, url := range thorough.OneOf(t, slices.Sorted(maps.Keys(standin.Buckets))...) {
 		t.Run(url[:2], func(t *testing.T) {
 			t.Parallel()
-			bucket, lake := start(t), url+"/cdc lake"
+			bucket, lake := standin.Buckets[url](t), url+"/cdc lake"
 			proxy := harness.NewProxy(t, bucket.Endpoint)
 			through := func(s postgresSync, lake string) {
 				s.Through(lake)

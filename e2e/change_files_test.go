@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // throughFiles puts a new local lake between a sync's ends, and returns its folder.
@@ -33,7 +34,7 @@ func lateLoader(p *harness.Play) {
 
 func TestScenariosThroughChangeFiles(t *testing.T) {
 	t.Parallel()
-	for name, style := range map[string]harness.Style{"after each step": harness.AfterEachStep, "after all steps": harness.AfterAllSteps, "racing": harness.Racing} {
+	for name, style := range thorough.Sample(map[string]harness.Style{"after each step": harness.AfterEachStep, "after all steps": harness.AfterAllSteps, "racing": harness.Racing}, "after each step") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSync(t)
@@ -52,7 +53,7 @@ func TestScenariosThroughChangeFiles(t *testing.T) {
 		t.Parallel()
 		s := newMySQLSync(t, mysql84)
 		throughFiles(s.Pipeline)
-		harness.AfterEachStep(harness.Stage(s.Pipeline, slices.Concat(mysqlRowScenarios, mysqlDDLScenarios)...))
+		thorough.Choose(harness.AfterAllSteps, harness.AfterEachStep)(harness.Stage(s.Pipeline, slices.Concat(mysqlRowScenarios, mysqlDDLScenarios)...))
 	})
 }
 
@@ -65,7 +66,9 @@ func (s postgresSync) load() harness.Outcome {
 
 func TestEachWriteModeGetsFromFilesWhatADirectSyncGives(t *testing.T) {
 	t.Parallel()
-	for mode, marks := range map[string]string{"mirror": "", "soft-delete": ", _mr_deleted", "history": ", _mr_valid_to IS NULL", "log": ", _mr_op, _mr_before, _mr_unchanged, _mr_tx"} {
+	for mode, marks := range thorough.Sample(map[string]string{
+		"mirror": "", "soft-delete": ", _mr_deleted", "history": ", _mr_valid_to IS NULL", "log": ", _mr_op, _mr_before, _mr_unchanged, _mr_tx",
+	}, "history", "log") {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			direct := newSync(t, pair+"ALTER TABLE t ADD big text, ADD x numeric(3), ALTER big SET STORAGE EXTERNAL")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // polledSync is a pipeline from any server, by a user who may only read.
@@ -70,11 +71,11 @@ func pollMySQL(t *testing.T, options testserver.MySQLOptions, grants ...string) 
 
 func onEachPolledServer(t *testing.T, mode string, test func(*testing.T, polledSync)) {
 	t.Parallel()
-	for name, open := range map[string]func(*testing.T) polledSync{
+	for name, open := range thorough.Sample(map[string]func(*testing.T) polledSync{
 		"PostgreSQL": pollPostgres,
 		"MariaDB":    func(t *testing.T) polledSync { return pollMySQL(t, mariaDB) },
 		"MySQL":      func(t *testing.T) polledSync { return pollMySQL(t, mysql84, "PROCESS ON *.*") },
-	} {
+	}, append(thorough.OneOf(t, "MariaDB", "MySQL"), "PostgreSQL")...) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := open(t)

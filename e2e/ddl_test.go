@@ -9,7 +9,9 @@ import (
 	"github.com/millrace/millrace/e2e/harness"
 )
 
-func TestReplicaFollowsMigrations(t *testing.T) { playEveryWay(t, ddlScenarios) }
+func TestReplicaFollowsMigrations(t *testing.T) {
+	playEveryWay(t, ddlScenarios, "after all steps", "racing", "during the first copy")
+}
 
 func TestAMigrationThatIsInTheLogBeforeItIsVisibleNeedsNoCopy(t *testing.T) {
 	t.Parallel()

@@ -8,7 +8,9 @@ import (
 	"github.com/millrace/millrace/internal/testserver"
 )
 
-func TestGeneratedColumnsAreCurrent(t *testing.T) { playEveryWay(t, generatedScenarios) }
+func TestGeneratedColumnsAreCurrent(t *testing.T) {
+	playEveryWay(t, generatedScenarios, "in mode full")
+}
 
 const (
 	computed = `CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (n + 1) STORED, n int, d numeric(6, 1) GENERATED ALWAYS AS (n / 3.0) STORED);

@@ -3,17 +3,17 @@ package e2e
 import (
 	"flag"
 	"math/rand/v2"
-	"os/exec"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/millrace/millrace/e2e/harness"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 var (
 	seed  = flag.Uint64("seed", 1, "seeds the moments at which syncs are killed")
-	kills = flag.Int("kills", 8, "how often each test kills a sync")
+	kills = flag.Int("kills", thorough.Choose(4, 8), "how often each test kills a sync")
 )
 
 // Every pgbench transaction adds the same amount to each of these sums. A table
@@ -23,15 +23,9 @@ const balancesAgree = `SELECT (count(DISTINCT total) = 1 OR EXISTS (FROM _millra
 	UNION ALL SELECT sum(bbalance) FROM public.pgbench_branches UNION ALL SELECT coalesce(sum(delta), 0) FROM public.pgbench_history)`
 
 // underPgbench returns a sync whose source is busy until the load is stopped.
-// The history has no key, so a change that is applied twice shows there.
 func underPgbench(t *testing.T) (s postgresSync, load *harness.Process) {
 	s = privateSync(t)
-	pgbench := func(args ...string) *harness.Process {
-		return harness.Start(t, exec.Command(s.db.Tool("pgbench"), append(args, s.db.URL())...))
-	}
-	pgbench("--initialize", "--quiet").Wait().Require(0)
-	s.db.Exec("ALTER TABLE pgbench_history REPLICA IDENTITY FULL")
-	return s, pgbench("--no-vacuum", "--client=2", "--rate=50", "--time=86400")
+	return s, harness.StartBank(t, s.db.PostgresDatabase)
 }
 
 func TestKilledSyncEndsEqualAndNeverShowsHalfATransaction(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
@@ -18,10 +19,10 @@ const anyVersion = 0
 // Most other tests run on anyVersion, which lies between these.
 var postgresVersions = []int{testserver.OldestPostgres, testserver.NewestPostgres}
 
-// onEachVersion runs a parallel test on each of postgresVersions.
+// onEachVersion runs a parallel test on postgresVersions.
 func onEachVersion(t *testing.T, test func(t *testing.T, version int)) {
 	t.Parallel()
-	for _, version := range postgresVersions {
+	for _, version := range thorough.OneOf(t, postgresVersions...) {
 		t.Run(fmt.Sprint("postgres", version), func(t *testing.T) {
 			t.Parallel()
 			test(t, version)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // The servers. None but the last runs in UTC, and only those called full describe
@@ -97,7 +98,7 @@ func (s mysqlSync) requireRecopies(tables ...string) harness.Outcome {
 // onBothServers runs a parallel test on MariaDB and on MySQL.
 func onBothServers(t *testing.T, test func(*testing.T, testserver.MySQLOptions)) {
 	t.Parallel()
-	for name, options := range map[string]testserver.MySQLOptions{"MariaDB": mariaDB, "MySQL": mysql84} {
+	for name, options := range thorough.Sample(map[string]testserver.MySQLOptions{"MariaDB": mariaDB, "MySQL": mysql84}, thorough.OneOf(t, "MariaDB", "MySQL")...) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, options)
@@ -107,15 +108,14 @@ func onBothServers(t *testing.T, test func(*testing.T, testserver.MySQLOptions))
 
 // mysqlWay is a style of syncing on one server.
 type mysqlWay struct {
-	name    string
 	options testserver.MySQLOptions
 	style   harness.Style
 }
 
-func playOnMySQL(t *testing.T, scenarios func(testserver.MySQLOptions) []scenario, ways ...mysqlWay) {
+func playOnMySQL(t *testing.T, scenarios func(testserver.MySQLOptions) []scenario, ways map[string]mysqlWay) {
 	t.Parallel()
-	for _, way := range ways {
-		t.Run(way.name, func(t *testing.T) {
+	for name, way := range ways {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			way.style(harness.Stage(syncFromMySQL(t, borrowMySQL(t, way.options)).Pipeline, scenarios(way.options)...))
 		})
@@ -135,21 +135,21 @@ func TestMySQLScenarios(t *testing.T) {
 			own = slices.Concat(own, mysqlUndoneScenarios)
 		}
 		return slices.Concat(mysqlRowScenarios, mysqlDDLScenarios, mysqlCascadeScenarios, own)
-	},
-		mysqlWay{"MariaDB after each step", mariaDB, harness.AfterEachStep},
-		mysqlWay{"MariaDB after all steps", mariaDB, harness.AfterAllSteps},
-		mysqlWay{"MariaDB full racing", mariaDBFull, harness.Racing},
-		mysqlWay{"MySQL after each step", mysql84, harness.AfterEachStep},
-		mysqlWay{"MySQL following", mysql84, harness.Following},
-		mysqlWay{"MySQL full after all steps", mysql84Full, harness.AfterAllSteps},
-	)
+	}, thorough.Sample(map[string]mysqlWay{
+		"MariaDB after each step":    {mariaDB, harness.AfterEachStep},
+		"MariaDB after all steps":    {mariaDB, harness.AfterAllSteps},
+		"MariaDB full racing":        {mariaDBFull, harness.Racing},
+		"MySQL after each step":      {mysql84, harness.AfterEachStep},
+		"MySQL following":            {mysql84, harness.Following},
+		"MySQL full after all steps": {mysql84Full, harness.AfterAllSteps},
+	}, "MariaDB after each step", "MySQL full after all steps"))
 }
 
 func TestOldestAndNewestMySQL(t *testing.T) {
 	playOnMySQL(t, func(testserver.MySQLOptions) []scenario {
 		return slices.Concat(mysqlRowScenarios, mysqlCascadeScenarios, mysqlOnlyScenarios)
-	},
-		mysqlWay{"8.0", testserver.MySQLOptions{Version: testserver.MySQL80, Flags: testserver.WithGTIDs}, harness.AfterAllSteps},
-		mysqlWay{"9", testserver.MySQLOptions{Version: testserver.MySQL9}, harness.AfterAllSteps},
-	)
+	}, map[string]mysqlWay{
+		"8.0": {testserver.MySQLOptions{Version: testserver.MySQL80, Flags: testserver.WithGTIDs}, harness.AfterAllSteps},
+		"9":   {testserver.MySQLOptions{Version: testserver.MySQL9}, harness.AfterAllSteps},
+	})
 }

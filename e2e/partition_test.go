@@ -6,7 +6,9 @@ import (
 	"github.com/millrace/millrace/e2e/harness"
 )
 
-func TestReplicaEqualsThePartitionedRoot(t *testing.T) { playEveryWay(t, partitionScenarios) }
+func TestReplicaEqualsThePartitionedRoot(t *testing.T) {
+	playEveryWay(t, partitionScenarios, "on the oldest server")
+}
 
 const (
 	partitioned = `CREATE TABLE t (id int PRIMARY KEY, n int, doc text) PARTITION BY RANGE (id);

@@ -11,13 +11,32 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 func onBothWarehouses(t *testing.T, name string, test func(s postgresSync)) {
+	intoDuckDB(t, name, test)
+	intoPostgres(t, name, test)
+}
+
+// onEitherWarehouse is onBothWarehouses only in a thorough run.
+func onEitherWarehouse(t *testing.T, name string, duckDB bool, test func(s postgresSync)) {
+	if thorough.On || duckDB {
+		intoDuckDB(t, name, test)
+	}
+	if thorough.On || !duckDB {
+		intoPostgres(t, name, test)
+	}
+}
+
+func intoDuckDB(t *testing.T, name string, test func(s postgresSync)) {
 	t.Run(name+" into DuckDB", func(t *testing.T) {
 		t.Parallel()
 		test(newSync(t))
 	})
+}
+
+func intoPostgres(t *testing.T, name string, test func(s postgresSync)) {
 	t.Run(name+" into PostgreSQL", func(t *testing.T) {
 		t.Parallel()
 		s := newSync(t)
@@ -35,7 +54,7 @@ func TestPolledModesWriteEachChangeOnce(t *testing.T) {
 		"log":         {"id, n, _mr_op, _mr_before ->> 'n'", "1 10 copy", "1 11 update 10", "2 20 copy", "2 20 delete 20", "3 30 insert", "4 copy"},
 	} {
 		for _, mode := range []string{"incremental", "hash"} {
-			onBothWarehouses(t, mode+" "+write, func(s postgresSync) {
+			onEitherWarehouse(t, mode+" "+write, mode == "hash", func(s postgresSync) {
 				s.db.Exec("CREATE TABLE t (id int PRIMARY KEY, n int, doc json, updated_at timestamptz DEFAULT now()); INSERT INTO t VALUES (1, 10, '{}'), (2, 20, NULL), (4, NULL, '[1]')")
 				if s.Settings["mode"], s.Settings["write"] = mode, write; mode == "incremental" {
 					s.Settings["reconcile"] = "1ms"
@@ -69,18 +88,27 @@ func TestHashFollowsRowsAndMigrations(t *testing.T) {
 			}
 		}
 	}
-	onBothWarehouses(t, "PostgreSQL", func(s postgresSync) { follow(harness.Stage(s.Pipeline, slices.Concat(rowScenarios, ddlScenarios)...)) })
+	onEitherWarehouse(t, "PostgreSQL", false, func(s postgresSync) { follow(harness.Stage(s.Pipeline, slices.Concat(rowScenarios, ddlScenarios)...)) })
 }
 
 func TestHashTellsValuesApartThatConcatenateAlike(t *testing.T) {
-	onEachPolledServer(t, "hash", func(_ *testing.T, s polledSync) {
-		s.create("id int PRIMARY KEY, a varchar(9), b text, f float4", "INSERT INTO t VALUES (1, 'x', 'yz', 1)")
-		s.Sync()
-		for _, values := range []string{"a = 'xy', b = 'z'", "a = 'XY'", "a = 'XY '", "a = NULL, b = ''", "a = '', b = NULL", "a = 'N'", "a = ',', b = ''", "a = '', b = ','", "f = 1.0000001"} {
-			s.exec("UPDATE t SET " + values)
-			s.requireCounts(1, 1)
+	onEachPolledServer(t, "hash", func(t *testing.T, s polledSync) {
+		// Each step from one row to the next has a table of its own, so that no other change gives it away.
+		rows := []string{"'x', 'yz', 1", "'xy', 'z', 1", "'XY', 'z', 1", "'XY ', 'z', 1", "NULL, '', 1", "'', NULL, 1", "'N', NULL, 1", "',', '', 1", "'', ',', 1", "'', ',', 1.0000001"}
+		for i := range rows[1:] {
+			s.exec(fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY, a varchar(9), b text, f float4); INSERT INTO t%[1]d VALUES (1, %s)", i, rows[i]))
 		}
-		s.requireCounts(0, 0)
+		s.Sync()
+		for i, row := range rows[1:] {
+			s.exec(fmt.Sprintf("DELETE FROM t%d; INSERT INTO t%[1]d VALUES (1, %s)", i, row))
+		}
+		for _, want := range []int64{1, 0} {
+			for name, r := range s.Sync().Tables() {
+				if r.Recopied() || r.Emitted != want || r.Committed != want {
+					t.Errorf("want %d rows of %s, but %+v", want, name, r)
+				}
+			}
+		}
 	})
 }
 
@@ -105,7 +133,7 @@ func TestHashReadsOnlyTheChangedRanges(t *testing.T) {
 		}
 		s.Sync()
 		random := rand.New(rand.NewPCG(1, 2))
-		for round := range 3 {
+		for round := range thorough.Choose(2, 3) {
 			for key := range keys {
 				table, at := "t_"+key[:4], round*1000+random.IntN(900)
 				s.exec(fmt.Sprintf("DELETE FROM %s WHERE n IN (%d, %d)", table, at, at+1), fmt.Sprintf("UPDATE %s SET n = -n WHERE n = %d", table, 3500+round),
@@ -123,7 +151,7 @@ func TestHashReadsOnlyTheChangedRanges(t *testing.T) {
 func TestAppendNeverChangesOrRepeatsARow(t *testing.T) {
 	t.Parallel()
 	for _, write := range []string{"mirror", "log"} {
-		onBothWarehouses(t, write, func(s postgresSync) {
+		onEitherWarehouse(t, write, write == "mirror", func(s postgresSync) {
 			s.db.Exec(`CREATE TABLE keyed (id int PRIMARY KEY, s text); INSERT INTO keyed VALUES (1, 'a'), (2, 'b');
 				CREATE TABLE keyless (s text, created_at timestamp DEFAULT '2024-01-01'); INSERT INTO keyless VALUES ('a'), ('a'), (NULL)`)
 			s.Settings["mode"], s.Settings["write"] = "append", write

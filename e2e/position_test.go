@@ -124,7 +124,7 @@ func TestAnotherServerAtTheSameAddressIsRefused(t *testing.T) {
 	t.Parallel()
 	s := privateSync(t, items)
 	s.Sync()
-	server, other := s.db.Server, testserver.PrivatePostgres(t, testserver.PostgresOptions{})
+	server, other := s.db.Server, testserver.PrivatePostgres(t, testserver.PostgresOptions{Stranger: true})
 	other.Exec("CREATE DATABASE " + s.db.Name)
 	must(t, server.Stop(), other.Server.Stop(), os.RemoveAll(server.DataDir()), os.Rename(other.Server.DataDir(), server.DataDir()), server.Start())
 	s.db.Exec(items, "DELETE FROM t")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // into points a sync at a PostgreSQL database in place of its file.
@@ -23,7 +24,7 @@ func (s postgresSync) into(db *testserver.PostgresDatabase) harness.Postgres {
 
 func TestPostgresTargetFollowsRowsAndMigrations(t *testing.T) {
 	t.Parallel()
-	for name, style := range map[string]harness.Style{"after each step": harness.AfterEachStep, "following": harness.Following} {
+	for name, style := range thorough.Sample(map[string]harness.Style{"after each step": harness.AfterEachStep, "following": harness.Following}, "following") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// Creating a slot waits for the writers of all the server's databases.

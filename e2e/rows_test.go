@@ -8,7 +8,9 @@ import (
 	"github.com/millrace/millrace/internal/testserver"
 )
 
-func TestRowChangesArriveByTheLog(t *testing.T) { playEveryWay(t, rowScenarios) }
+func TestRowChangesArriveByTheLog(t *testing.T) {
+	playEveryWay(t, rowScenarios, "following", "during a later copy")
+}
 
 const (
 	documents = "CREATE TABLE t (id int PRIMARY KEY, n int, doc text, other text); INSERT INTO t SELECT i, i, i || " + toasted + ", " + toasted + " FROM generate_series(1, 4) i;"

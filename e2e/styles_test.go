@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 type (
@@ -13,31 +14,26 @@ type (
 	steps    = []harness.Step
 )
 
-// playEveryWay plays scenarios together in each style, and in the main styles
-// on each version.
-func playEveryWay(t *testing.T, scenarios []scenario) {
+// playEveryWay plays scenarios together in each style. A usual run takes the
+// first, and those that are named, so that each style meets some scenarios.
+func playEveryWay(t *testing.T, scenarios []scenario, usual ...string) {
 	t.Parallel()
-	play := func(style harness.Style) func(*testing.T, int) {
-		return func(t *testing.T, version int) {
-			style(harness.Stage(syncFrom(t, testserver.PostgresVersion(t, version)).Pipeline, scenarios...))
-		}
-	}
-	t.Run("after each step", func(t *testing.T) { onEachVersion(t, play(harness.AfterEachStep)) })
-	for _, way := range []struct {
-		name    string
+	for name, way := range thorough.Sample(map[string]struct {
 		style   harness.Style
 		version int
 	}{
-		{"after all steps", harness.AfterAllSteps, anyVersion},
-		{"following", harness.Following, anyVersion},
-		{"racing", harness.Racing, testserver.NewestPostgres},
-		{"during the first copy", duringFirstCopy, testserver.OldestPostgres},
-		{"during a later copy", duringLaterCopy, anyVersion},
-		{"in mode full", harness.InModeFull, anyVersion},
-	} {
-		t.Run(way.name, func(t *testing.T) {
+		"after each step":       {harness.AfterEachStep, testserver.NewestPostgres},
+		"after all steps":       {harness.AfterAllSteps, anyVersion},
+		"racing":                {harness.Racing, testserver.NewestPostgres},
+		"during the first copy": {duringFirstCopy, testserver.OldestPostgres},
+		"on the oldest server":  {harness.AfterEachStep, testserver.OldestPostgres},
+		"following":             {harness.Following, anyVersion},
+		"during a later copy":   {duringLaterCopy, anyVersion},
+		"in mode full":          {harness.InModeFull, anyVersion},
+	}, append(usual, "after each step")...) {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			play(way.style)(t, way.version)
+			way.style(harness.Stage(syncFrom(t, testserver.PostgresVersion(t, way.version)).Pipeline, scenarios...))
 		})
 	}
 }

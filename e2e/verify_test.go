@@ -100,7 +100,7 @@ func TestVerifyPassesOverRowsInFlight(t *testing.T) {
 	s, load := underPgbench(t)
 	s.catchUp()
 	s.Run("verify").Require(0)
-	s.tamper("UPDATE public.pgbench_accounts SET aid = 0 WHERE aid = 77777")
+	s.tamper("UPDATE public.pgbench_accounts SET aid = 0 WHERE aid = 7777")
 	follower := s.Start("sync", "--follow")
 	s.awaitValue(follower, "SELECT count(*) "+ownSlots+" AND active", "1")
 	if got := verdicts(t, s.Run("verify").Require(1)); !strings.Contains(got, "{aid=0 extra}") || strings.Count(got, "different") != 1 {

@@ -4,7 +4,8 @@ import { defineConfig } from "@playwright/test";
 
 function findChromium(): string | undefined {
   const folders = process.env.PATH?.split(delimiter) ?? [];
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+  const candidates = names.flatMap((name) => folders.map((folder) => join(folder, name)));
   return process.env.MILLRACE_TEST_CHROMIUM ?? candidates.find((path) => existsSync(path));
 }
 

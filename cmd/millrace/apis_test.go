@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace/millrace/internal/source/rest/resttest"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 const bigID = 9007199254740993
@@ -110,7 +111,7 @@ func TestAPIInEachMode(t *testing.T) {
 
 func TestAPIGrowsFieldsAndArrays(t *testing.T) {
 	t.Parallel()
-	for _, mode := range []string{"full", "hash", "incremental"} {
+	for _, mode := range thorough.Choose([]string{"incremental"}, []string{"full", "hash", "incremental"}) {
 		t.Run(mode, func(t *testing.T) {
 			s := newAPISync(t, "mode: "+mode)
 			s.sync("")

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // inbox is a sync of the folder "in", whose files make the table o.
@@ -173,7 +175,7 @@ func TestNothingBringsBackAnOlderValue(t *testing.T) {
 			}
 			return text
 		}
-		for step := range 24 {
+		for step := range thorough.Choose(12, 24) {
 			names, command := slices.Sorted(maps.Keys(files)), "sync"
 			latest := ""
 			for n := range step {

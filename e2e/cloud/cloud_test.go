@@ -4,6 +4,7 @@ package cloud
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/standin"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 	"github.com/millrace/millrace/internal/warehouse/bigquery/bigquerytest"
 	"github.com/millrace/millrace/internal/warehouse/databricks/databrickstest"
 	"github.com/millrace/millrace/internal/warehouse/redshift/redshifttest"
@@ -38,10 +40,10 @@ type shop struct {
 
 func onEachVendor(t *testing.T, test func(*testing.T, shop)) {
 	t.Parallel()
-	for name, start := range vendors {
+	for _, name := range thorough.OneOf(t, slices.Sorted(maps.Keys(vendors))...) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, newShop(t, start(t)))
+			test(t, newShop(t, vendors[name](t)))
 		})
 	}
 }

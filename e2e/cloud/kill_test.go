@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/standin"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // The warehouse carries out the request during which the program dies. Transfers have no key, so one that is applied twice shows.
@@ -25,7 +26,8 @@ func TestKilledSyncAppliesEachChangeOnce(t *testing.T) {
 				DELETE FROM transfers WHERE ctid = (SELECT min(ctid) FROM transfers WHERE account = 0); UPDATE counter SET n = n + 1`, 1+random.IntN(20)))
 		}
 		// A run takes about 60 requests, and the first twice as many.
-		for _, requests := range []int64{5, 30, 60, 0, 22, 33, 39, 44, 48, 52} {
+		early := thorough.Choose([]int64{60}, []int64{5, 30, 60})
+		for _, requests := range append(early, thorough.Choose([]int64{0, 39, 48}, []int64{0, 22, 33, 39, 44, 48, 52})...) {
 			if requests == 0 {
 				s.Run("sync", syncFile).Require(0)
 				continue
@@ -50,8 +52,8 @@ func TestKilledSyncAppliesEachChangeOnce(t *testing.T) {
 		s.Run("sync", syncFile).Require(0)
 		s.requireSame("SELECT id, balance FROM accounts", "SELECT id, balance FROM raw_data.accounts")
 		s.requireSame("SELECT account, amount FROM transfers", "SELECT account, amount FROM raw_data.transfers")
-		// The first three rounds came before the copy.
-		s.requireSame(fmt.Sprintf("SELECT generate_series(3, %d)", rounds), "SELECT n FROM raw_data.counter WHERE n >= 3")
+		// The early rounds came before the copy.
+		s.requireSame(fmt.Sprintf("SELECT generate_series(%d, %d)", len(early), rounds), fmt.Sprint("SELECT n FROM raw_data.counter WHERE n >= ", len(early)))
 		s.Run("verify", syncFile).Require(0)
 		s.requireTidy()
 	})

@@ -40,7 +40,7 @@ func (db *DuckDB) Open(accessMode string) (*sql.DB, error) {
 		return nil, err
 	}
 	pool.SetMaxOpenConns(1) // USE holds for one
-	if _, err := pool.Exec(fmt.Sprintf("ATTACH '%s' AS replica (%s); USE replica", strings.ReplaceAll(db.Path, "'", "''"), accessMode)); err != nil {
+	if _, err := pool.Exec(fmt.Sprintf("ATTACH '%s' AS replica (%s); USE replica; PRAGMA disable_optimizer", strings.ReplaceAll(db.Path, "'", "''"), accessMode)); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
 	return pool, nil

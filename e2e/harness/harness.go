@@ -18,11 +18,9 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
-	"github.com/millrace/millrace/internal/store"
 	"github.com/millrace/millrace/internal/testserver"
 )
 
@@ -45,15 +43,13 @@ func run(m *testing.M, tags string) int {
 	if err := flag.Set("test.parallel", strconv.Itoa(3*runtime.NumCPU())); err != nil {
 		panic(err)
 	}
-	var err error
-	if builds == "" {
-		if builds, err = os.MkdirTemp("", "millrace-e2e-"); err != nil {
-			panic(err)
-		}
-		defer os.RemoveAll(builds)
-	}
+	// scripts/test sets it for the tests, and the program is to use its own.
+	_ = os.Unsetenv("GOGC")
+	// Asking a server without TLS for it costs that server a process. Tests of TLS name their mode.
+	_ = os.Setenv("PGSSLMODE", "disable")
 	testserver.IsolateClouds()
 	if binary == "" {
+		var err error
 		if binary, err = build(tags); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
@@ -65,31 +61,18 @@ func run(m *testing.M, tags string) int {
 // Binary is the path of the program under test.
 func Binary() string { return binary }
 
-// builds is the folder of the programs that were built. scripts/test gives all packages one.
-var builds = os.Getenv("MILLRACE_TEST_BUILDS")
-
 var fullBinary = sync.OnceValues(func() (string, error) { return build("") })
 
-// build makes the program with some tags, unless another package's tests have.
+// build makes the program with some tags.
 func build(tags string) (string, error) {
-	folder := filepath.Join(builds, cmp.Or(tags, "full"))
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return "", err
-	}
-	turn, err := store.Lock(folder, os.O_RDONLY, syscall.LOCK_EX)
-	if err != nil {
-		return "", err
-	}
-	defer turn.Close()
-	path := filepath.Join(folder, "millrace")
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	// Tables for a debugger take long to link, and stack traces need none.
-	if output, err := exec.Command("go", "build", "-tags", tags, "-ldflags", "-s -w", "-o", path, "github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build millrace: %w\n%s", err, output)
-	}
-	return path, nil
+	folder, err := testserver.Made("millrace-"+cmp.Or(tags, "full"), func(folder string) error {
+		// Tables for a debugger take long to link, and stack traces need none.
+		if output, err := exec.Command("go", "build", "-tags", tags, "-ldflags", "-s -w", "-o", folder, "github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
+			return fmt.Errorf("build millrace: %w\n%s", err, output)
+		}
+		return nil
+	})
+	return filepath.Join(folder, "millrace"), err
 }
 
 // Await fails the test unless the condition comes to return nil.

@@ -28,6 +28,16 @@ func (Postgres) WrittenBy(*Process) {}
 // CreateSchema implements Source.
 func (db Postgres) CreateSchema(name string) { db.ExecIn(name, "CREATE SCHEMA "+quote(name)) }
 
+// Exec runs each script in a transaction of its own, and on a session that is as good as new.
+func (db Postgres) Exec(scripts ...string) {
+	db.t.Helper()
+	for _, script := range scripts {
+		if _, err := db.sessions.Run(script); err != nil {
+			db.t.Fatal(err)
+		}
+	}
+}
+
 // ExecIn implements Source. A statement that cannot run in a transaction, such
 // as VACUUM, must be a script by itself.
 func (db Postgres) ExecIn(schema string, scripts ...string) {

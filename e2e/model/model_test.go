@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 var (
@@ -127,7 +128,7 @@ func newTrial(t *testing.T, seed uint64, newOrigin func(*testing.T, dice) origin
 // run is some episodes of faults, each with a check at its end. Whatever has
 // steady tables copied again comes right after a check, so it can hide nothing.
 func (r *trial) run() {
-	const episodes, runs = 3, 12
+	episodes, runs := thorough.Choose(2, 3), thorough.Choose(9, 12)
 	for episode := 0; episode < episodes && !r.T.Failed(); episode++ {
 		r.excused = func(string) bool { return false }
 		r.whileBusy(func() {

@@ -2,7 +2,6 @@ package serve
 
 import (
 	"fmt"
-	"os/exec"
 	"slices"
 	"syscall"
 	"testing"
@@ -73,15 +72,10 @@ func TestAFollowedSyncThatFailsIsStartedAgain(t *testing.T) {
 
 func TestTheOtherServerTakesOverFromOneThatIsKilledOrStandsStill(t *testing.T) {
 	t.Parallel()
-	source := harness.NewPostgres(t, testserver.PrivatePostgres(t, testserver.PostgresOptions{Settings: map[string]string{"wal_sender_timeout": "15s"}}))
+	source := harness.NewPostgres(t, testserver.PrivatePostgres(t, testserver.PostgresOptions{}))
 	target, store := harness.NewPostgres(t, testserver.Postgres(t)), testserver.Postgres(t)
-	pgbench := func(args ...string) *harness.Process {
-		return harness.Start(t, exec.Command(source.Tool("pgbench"), append(args, source.URL())...))
-	}
-	pgbench("--initialize", "--quiet").Wait().Require(0)
-	source.Exec("ALTER TABLE pgbench_history REPLICA IDENTITY FULL") // it has no key, so a change that is applied twice shows
 	store.Exec("CREATE TABLE marks (run bigint)")
-	load := pgbench("--no-vacuum", "--client=2", "--rate=50", "--time=86400")
+	load := harness.StartBank(t, source.PostgresDatabase)
 
 	newProject := func() *harness.Project {
 		p := harness.NewProject(t, map[string]string{

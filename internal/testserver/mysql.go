@@ -5,12 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/go-sql-driver/mysql"
@@ -77,29 +77,13 @@ func (v MySQLVersion) find() (string, error) {
 	return "", fmt.Errorf("MySQL (%s) is not installed: run scripts/install-tools", v)
 }
 
-// templates has, by version, a function that returns a new server's data.
-// Making that takes far longer than copying it.
-var templates sync.Map
-
-func (v MySQLVersion) template(program string) (string, error) {
-	once, _ := templates.LoadOrStore(v, sync.OnceValues(func() (string, error) {
-		p, err := newProcess()
-		if err != nil {
-			return "", err
-		}
-		templates.Store(p, nil) // its folder lasts as long as it is in reach
-		dir := filepath.Join(p.dir, "data")
-		command := p.command(program, append(v.flags(dir), "--initialize-insecure")...)
-		if v == MariaDB {
-			command = p.command("mariadb-install-db", append(v.flags(dir), "--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")...)
-		}
-		if output, err := command.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("%s: %w\n%s", command.Path, err, output)
-		}
-		// Each copy is to make a UUID of its own.
-		return dir, p.command("rm", "-f", filepath.Join(dir, "auto.cnf")).Run()
-	}))
-	return once.(func() (string, error))()
+func (v MySQLVersion) initialize(p *process, program string) error {
+	command := p.command(program, append(v.flags(p.dataDir()), "--initialize-insecure")...)
+	if v == MariaDB {
+		command = p.command("mariadb-install-db", append(v.flags(p.dataDir()), "--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")...)
+	}
+	// Each copy is to make a UUID of its own.
+	return errors.Join(run(command), os.RemoveAll(filepath.Join(p.dataDir(), "auto.cnf")))
 }
 
 // StartMySQL starts a server outside a test. The caller closes it.
@@ -108,16 +92,12 @@ func StartMySQL(options MySQLOptions) (*MySQLServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	template, err := options.Version.template(program)
-	if err != nil {
-		return nil, err
-	}
 	p, err := newProcess()
 	if err != nil {
 		return nil, err
 	}
 	s := &MySQLServer{process: p, program: program, Options: options}
-	if err = p.command("cp", "-R", template, s.DataDir()).Run(); err == nil {
+	if err = p.copyTemplate("mysql-"+string(options.Version), func(p *process) error { return options.Version.initialize(p, program) }); err == nil {
 		err = s.Start()
 	}
 	if err != nil {
@@ -167,7 +147,7 @@ func MySQLClient(name string) string {
 }
 
 // DataDir is the server's folder.
-func (s *MySQLServer) DataDir() string { return filepath.Join(s.process.dir, "data") }
+func (s *MySQLServer) DataDir() string { return s.process.dataDir() }
 
 // Log returns what the server has logged.
 func (s *MySQLServer) Log() string { return s.process.log() }

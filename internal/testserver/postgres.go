@@ -23,6 +23,8 @@ type PostgresOptions struct {
 	Settings map[string]string
 	// Password is the superuser's. If set, every login needs its password.
 	Password string
+	// Stranger gives it a system identifier of its own. Others are copies of one cluster.
+	Stranger bool
 }
 
 // PostgresServer is a running PostgreSQL, whose superuser is postgres.
@@ -40,6 +42,7 @@ var postgresSettings = map[string]string{
 	"max_replication_slots":   "100",
 	"max_wal_senders":         "100",
 	"fsync":                   "off",
+	"wal_init_zero":           "off",
 	"timezone":                "UTC",
 }
 
@@ -54,7 +57,12 @@ func StartPostgres(options PostgresOptions) (*PostgresServer, error) {
 		return nil, err
 	}
 	s := &PostgresServer{process: p, bin: bin, options: options}
-	if err = s.initialize(); err == nil {
+	if options.Password != "" || options.Stranger {
+		err = s.initialize(p)
+	} else {
+		err = p.copyTemplate(fmt.Sprint("postgres-", options.Version), s.initialize)
+	}
+	if err == nil {
 		err = s.Start()
 	}
 	if err != nil {
@@ -63,21 +71,18 @@ func StartPostgres(options PostgresOptions) (*PostgresServer, error) {
 	return s, nil
 }
 
-func (s *PostgresServer) initialize() error {
-	args := []string{"--no-sync", "--no-locale", "--encoding=UTF8", "--username=postgres", "--pgdata=" + s.DataDir()}
+func (s *PostgresServer) initialize(p *process) error {
+	args := []string{"--no-sync", "--no-locale", "--encoding=UTF8", "--username=postgres", "--pgdata=" + p.dataDir()}
 	if s.options.Password == "" {
 		args = append(args, "--auth=trust")
 	} else {
-		file := filepath.Join(s.process.dir, "password")
+		file := filepath.Join(p.dir, "password")
 		if err := os.WriteFile(file, []byte(s.options.Password), 0o644); err != nil {
 			return err
 		}
 		args = append(args, "--auth=scram-sha-256", "--pwfile="+file)
 	}
-	if output, err := s.process.command(s.Tool("initdb"), args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("initdb: %w\n%s", err, output)
-	}
-	return nil
+	return run(p.command(s.Tool("initdb"), args...))
 }
 
 // Start starts a stopped server again, on the same port.
@@ -116,7 +121,7 @@ func (s *PostgresServer) Port() int { return s.process.port }
 func (s *PostgresServer) Pid() int { return s.process.running.Process.Pid }
 
 // DataDir is the cluster's folder.
-func (s *PostgresServer) DataDir() string { return filepath.Join(s.process.dir, "data") }
+func (s *PostgresServer) DataDir() string { return s.process.dataDir() }
 
 // Log returns what the server has logged.
 func (s *PostgresServer) Log() string { return s.process.log() }

@@ -157,6 +157,8 @@ func (p *process) remove() error {
 	return errors.Join(p.stop(syscall.SIGQUIT), p.lifeline.Close(), p.watchdog.Wait())
 }
 
+func (p *process) dataDir() string { return filepath.Join(p.dir, "data") }
+
 func (p *process) logPath() string { return filepath.Join(p.dir, "log") }
 
 func (p *process) log() string {

@@ -7,6 +7,7 @@ import (
 	"github.com/millrace/millrace/internal/source/mysql"
 	"github.com/millrace/millrace/internal/source/sourcetest"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // servers has each kind with its own metadata and with FULL, and MySQL with and
@@ -21,7 +22,7 @@ var servers = map[string]testserver.MySQLOptions{
 // onEachServer runs a test on all servers at once. Top-level tests take turns,
 // since some purge the log or lock every table.
 func onEachServer(t *testing.T, test func(*testing.T, testserver.MySQLOptions)) {
-	for name, options := range servers {
+	for name, options := range thorough.Sample(servers, "MariaDB", "MySQL full") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, options)

@@ -16,13 +16,14 @@ import (
 	"github.com/millrace/millrace/internal/query"
 	"github.com/millrace/millrace/internal/sqltext"
 	"github.com/millrace/millrace/internal/standin"
+	"github.com/millrace/millrace/internal/thorough"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
 // onEachCloud is for the steps of orchestrations, whose own packages try them on DuckDB and PostgreSQL.
 func onEachCloud(t *testing.T, test func(s shop)) {
 	t.Parallel()
-	for _, name := range clouds {
+	for _, name := range thorough.OneOf(t, clouds...) {
 		t.Run(name, func(t *testing.T) { test(newShop(t, name)) })
 	}
 }

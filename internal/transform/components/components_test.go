@@ -15,6 +15,7 @@ import (
 	steps "github.com/millrace/millrace/internal/orchestrate/components"
 	"github.com/millrace/millrace/internal/orchestrate/jobtest"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 	"github.com/millrace/millrace/internal/warehouse/postgres"
 )
 
@@ -50,7 +51,7 @@ func newShop(t *testing.T, name string) shop {
 // onEachWarehouse holds all warehouses to the same expected values.
 func onEachWarehouse(t *testing.T, test func(s shop)) {
 	t.Parallel()
-	for _, name := range slices.Concat([]string{"duckdb", "postgres"}, clouds) {
+	for _, name := range slices.Concat([]string{"duckdb", "postgres"}, thorough.OneOf(t, clouds...)) {
 		t.Run(name, func(t *testing.T) { test(newShop(t, name)) })
 	}
 }

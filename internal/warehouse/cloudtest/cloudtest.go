@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,19 +13,21 @@ import (
 
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/conform"
+	"github.com/millrace/millrace/internal/dialect"
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/selftest"
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/sink/sinktest"
 	"github.com/millrace/millrace/internal/standin"
+	"github.com/millrace/millrace/internal/thorough"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/merge"
 	"github.com/millrace/millrace/internal/warehouse/merge/mergetest"
 	"github.com/millrace/millrace/internal/warehouse/warehousetest"
 )
 
-var thorough = flag.Bool("thorough", false, "run every combination of the sinks' conformance suite through the stand-ins")
+var deep = flag.Bool("deep", false, "run every combination within each check, which takes some minutes")
 
 // Server is a running stand-in.
 type Server = standin.Server
@@ -43,12 +46,15 @@ func Endpoint(t testing.TB, s *Server) endpoint.Endpoint {
 func Run(t *testing.T, open warehouse.Opener, start func(testing.TB) *Server) {
 	s := start(t)
 	at, depth := Endpoint(t, s), sinktest.Depth{Brief: true, Seeds: 1}
-	if *thorough {
+	if *deep {
 		depth = sinktest.Depth{Seeds: 3}
 	}
 	t.Run("Selftest", func(t *testing.T) {
-		for _, c := range selftest.Cases(open, at, depth) {
-			t.Run(c.Name, func(t *testing.T) { c.Run(t) })
+		vendor := slices.Index(dialect.CloudNames(), at.Scheme)
+		for i, c := range selftest.Cases(open, at, depth) {
+			if thorough.On || *deep || (i+vendor)%2 == 0 { // usually, every other vendor takes a check
+				t.Run(c.Name, func(t *testing.T) { c.Run(t) })
+			}
 		}
 		if left := s.Shelved(); len(left) > 0 {
 			t.Errorf("files are left: %q", left)

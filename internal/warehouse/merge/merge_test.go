@@ -9,12 +9,13 @@ import (
 	"github.com/millrace/millrace/internal/conform"
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/sink/sinktest"
+	"github.com/millrace/millrace/internal/thorough"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/duckdb"
 	"github.com/millrace/millrace/internal/warehouse/merge/mergetest"
 )
 
-var seeds = flag.Int("sink.seeds", 3, "random histories for each write mode in the sinks' model test")
+var seeds = flag.Int("sink.seeds", thorough.Choose(2, 3), "random histories for each write mode in the sinks' model test")
 
 // newDuckDB returns a function that opens one new warehouse, again and again.
 func newDuckDB(t testing.TB) func(context.Context) warehouse.Warehouse {

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/endpoint"
 	"github.com/millrace/millrace/internal/sink/sinktest"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/merge/mergetest"
 	"github.com/millrace/millrace/internal/warehouse/postgres"
@@ -60,7 +61,7 @@ func TestSinkConformance(t *testing.T) {
 				db := testserver.PostgresVersion(t, version)
 				db.Exec(setup)
 				return mergetest.Target(t, mergetest.Place{Open: func(context.Context) warehouse.Warehouse { return open(t, db.URL) }})
-			}, sinktest.Depth{Seeds: 2}))
+			}, thorough.Choose(sinktest.Depth{Brief: version == testserver.OldestPostgres, Seeds: 1}, sinktest.Depth{Seeds: 2})))
 		})
 	}
 }
