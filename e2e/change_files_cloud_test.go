@@ -4,11 +4,9 @@ package e2e
 
 import (
 	"io"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/millrace/millrace/e2e/harness"
@@ -21,10 +19,10 @@ import (
 
 func TestChangeFilesInBuckets(t *testing.T) {
 	t.Parallel()
-	for _, url := range thorough.OneOf(t, slices.Sorted(maps.Keys(standin.Buckets))...) {
+	for url, start := range thorough.Sample(standin.Buckets, "gs://lake") {
 		t.Run(url[:2], func(t *testing.T) {
 			t.Parallel()
-			bucket, lake := standin.Buckets[url](t), url+"/cdc lake"
+			bucket, lake := start(t), url+"/cdc lake"
 			proxy := harness.NewProxy(t, bucket.Endpoint)
 			through := func(s postgresSync, lake string) {
 				s.Through(lake)

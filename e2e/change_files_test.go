@@ -113,7 +113,7 @@ func (s postgresSync) catchUpInto(file *harness.DuckDB) postgresSync {
 
 func TestUntilRebuildsTheTablesOfAMoment(t *testing.T) {
 	t.Parallel()
-	for mode, current := range map[string]string{"mirror": "TRUE", "history": "_mr_valid_to IS NULL"} {
+	for mode, current := range thorough.Sample(map[string]string{"mirror": "TRUE", "history": "_mr_valid_to IS NULL"}, "history") {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			s := newSync(t, pair)

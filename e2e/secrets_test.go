@@ -18,6 +18,7 @@ import (
 
 	"github.com/millrace/millrace/e2e/harness"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // vault is a project whose secrets are in the local store and in files.
@@ -142,7 +143,7 @@ func TestAFollowingSyncOutlastsTheRotationOfAPassword(t *testing.T) {
 		target, a := postgresAccount(t)
 		v.rotate(a, func(password string) { v.set("password", password) }, source, source.URL(), target, a.url, source.Exec)
 	})
-	for name, options := range map[string]testserver.MySQLOptions{"mysql": mysql84, "mariadb": mariaDB} {
+	for name, options := range thorough.Sample(map[string]testserver.MySQLOptions{"mysql": mysql84, "mariadb": mariaDB}, "mysql") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			v, target, db := newVault(t), harness.NewDuckDB(t), borrowMySQL(t, options)

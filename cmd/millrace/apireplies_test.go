@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
 // scriptedAPI is a shell with a sync file for an API that answers as the test says.
@@ -97,7 +98,7 @@ func TestOnlyAnEmptyListEmptiesATable(t *testing.T) {
 
 func TestHiddenFieldStaysHiddenInAnyShape(t *testing.T) {
 	t.Parallel()
-	for _, mode := range []string{"full", "hash", "incremental\ncursor: id", "append\ncursor: id"} {
+	for _, mode := range thorough.OneOf(t, "full", "hash", "incremental\ncursor: id", "append\ncursor: id") {
 		t.Run(strings.Fields(mode)[0], func(t *testing.T) {
 			s := newScriptedAPI(t, "mode: "+mode+"\nmask: [ssn, home.phone, pin]\nexclude: [Notes]")
 			first := `{"id":1,"ssn":"SECRET","notes":"SECRET","home":{"phone":"SECRET"},"cards":[{"pin":"SECRET"}]}`

@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/changefile/agenttest"
+	"github.com/millrace/millrace/internal/thorough"
 )
 
-var seeds = flag.Int("seeds", 6, "how many histories the model test tries")
+var seeds = flag.Int("seeds", thorough.Choose(2, 6), "how many histories the model test tries")
 
 // history is a table's true events, each once and in order.
 func history(random *rand.Rand) (events []event) {

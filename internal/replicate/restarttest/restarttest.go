@@ -20,6 +20,7 @@ import (
 	"github.com/millrace/millrace/internal/sink"
 	"github.com/millrace/millrace/internal/source"
 	"github.com/millrace/millrace/internal/source/sourcetest"
+	"github.com/millrace/millrace/internal/thorough"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/duckdb"
 	"github.com/millrace/millrace/internal/warehouse/merge"
@@ -150,7 +151,7 @@ func (s Sync) runAndDie(random *rand.Rand) {
 
 // Run plays one story. Transactions stay open across runs. Halfway the tables are copied again, and near the end the log is lost.
 func Run(t *testing.T, open source.Opener, db Database, seed uint64) {
-	const rounds = 8
+	rounds := thorough.Choose(6, 8)
 	random := rand.New(rand.NewPCG(seed, 12))
 	app, s := newApplication(t, db, random), NewSync(t, open, db.Database)
 	for round := range rounds {

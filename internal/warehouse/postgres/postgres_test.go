@@ -61,7 +61,7 @@ func TestSinkConformance(t *testing.T) {
 				db := testserver.PostgresVersion(t, version)
 				db.Exec(setup)
 				return mergetest.Target(t, mergetest.Place{Open: func(context.Context) warehouse.Warehouse { return open(t, db.URL) }})
-			}, thorough.Choose(sinktest.Depth{Brief: version == testserver.OldestPostgres, Seeds: 1}, sinktest.Depth{Seeds: 2})))
+			}, thorough.Choose(sinktest.Depth{Brief: true, Seeds: 1}, sinktest.Depth{Seeds: 2})))
 		})
 	}
 }
