@@ -14,19 +14,16 @@ type builtin = func(goja.FunctionCall) goja.Value
 // guardBuiltins wraps those in which one call can ask for any amount of memory.
 func (g *guard) guardBuiltins(names []string) error {
 	arrays := g.vm.Get("Array").ToObject(g.vm)
-	prototypeOf := func(class string) *goja.Object {
-		return g.vm.Get(class).ToObject(g.vm).Get("prototype").ToObject(g.vm)
-	}
 	// Any array that becomes text is joined, whatever the expression names.
-	err := g.wrap(prototypeOf("Array"), "join", g.join)
+	err := g.wrap(g.prototypeOf("Array"), "join", g.join)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		switch {
 		case name == "repeat":
-			err = errors.Join(err, g.wrap(prototypeOf("String"), name, g.repeat))
+			err = errors.Join(err, g.wrap(g.prototypeOf("String"), name, g.repeat))
 		case name == "padStart" || name == "padEnd":
-			err = errors.Join(err, g.wrap(prototypeOf("String"), name, g.pad))
+			err = errors.Join(err, g.wrap(g.prototypeOf("String"), name, g.pad))
 		case name == "flat":
-			err = errors.Join(err, g.wrap(prototypeOf("Array"), name, g.flat))
+			err = errors.Join(err, g.wrap(g.prototypeOf("Array"), name, g.flat))
 		case name == "from":
 			err = errors.Join(err, g.wrap(arrays, name, g.from))
 		case name != "Array" && strings.Contains(name, "Array") && g.vm.Get(name) != nil:
@@ -34,6 +31,10 @@ func (g *guard) guardBuiltins(names []string) error {
 		}
 	}
 	return err
+}
+
+func (g *guard) prototypeOf(class string) *goja.Object {
+	return g.vm.Get(class).ToObject(g.vm).Get("prototype").ToObject(g.vm)
 }
 
 func (g *guard) wrap(owner *goja.Object, name string, guarded func(builtin, goja.FunctionCall) goja.Value) error {

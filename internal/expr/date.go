@@ -76,6 +76,13 @@ func newDate(vm *goja.Runtime, text string) goja.Value {
 	} {
 		_ = date.Set(name, method) // a new object takes any key
 	}
+	// A job is to give the same values in whatever zone the machine is.
+	for _, part := range []string{"FullYear", "Month", "Date", "Day", "Hours", "Minutes"} {
+		_ = date.Set("get"+part, date.Get("getUTC"+part))
+		if setter := date.Get("setUTC" + part); setter != nil {
+			_ = date.Set("set"+part, setter)
+		}
+	}
 	return date
 }
 

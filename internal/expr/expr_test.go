@@ -29,6 +29,8 @@ func TestText(t *testing.T) {
 		"${n + 1} ${n / 8} ${big}":           "5 0.5 12345678901234567890",
 		"${day.replace(/[-'}/]/g, '_')}":     "2026_01_02",
 		`${n > 3 ? "}" : '{'}${({a: 1}).a}`:  "}1",
+		"${n /* it's } */ / 2}":              "2",
+		"${'a'.localeCompare('b')}":          "-1",
 		"${nested}":                          "${day}",
 		`${"$"}{x}${null}`:                   "${x}",
 		"${secret.key} x://u:${secret.key}@": "p@ss w/d x://u:p%40ss%20w%2Fd@",
@@ -42,11 +44,14 @@ func TestText(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"${namx}":                     `did you mean "name"?`,
-		"${dya.trim()}":               `unknown variable "dya"`,
-		"${name":                      "no closing",
-		"${}":                         "is empty",
-		"${1 +}":                      "not a JavaScript expression",
+		"${namx}":       `did you mean "name"?`,
+		"${dya.trim()}": `unknown variable "dya"`,
+		"${name":        "no closing",
+		"${}":           "is empty",
+		"${1 +}":        "not a JavaScript expression",
+		"${new Date(0).toLocaleDateString('en-CA')}":             "takes no locale",
+		"${n.toLocaleString('en-US')}":                           "takes no locale",
+		"${name.localeCompare('a', undefined, {numeric: true})}": "takes no locale",
 		"${name.nope}":                "is undefined",
 		"${name.nope()}":              "TypeError",
 		"${'' + secret.other}":        "no secret other",
@@ -199,6 +204,17 @@ func TestGridsDatesAndSystemVariables(t *testing.T) {
 		if err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s = %q, %v; want %q", source, got, err, want)
 		}
+	}
+}
+
+func TestADateTimesPartsAreInUTC(t *testing.T) {
+	local := time.Local
+	time.Local = time.FixedZone("west", -5*3600)
+	t.Cleanup(func() { time.Local = local })
+	scope := Scope{Variables: Values{"d": {Type: DateTime, Text: "2026-01-01"}}}
+	got, err := scope.Eval("[d.getFullYear(), d.getMonth(), d.getDate(), d.getDay(), d.getHours(), new Date(0).getHours()]")
+	if want := "2026,0,1,4,0,19"; got != want || err != nil {
+		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
 

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/dop251/goja"
@@ -46,7 +47,7 @@ func bound(vm *goja.Runtime, names []string) error {
 	if err := vm.Set(sizeCheck, g.checkSize); err != nil {
 		return err
 	}
-	return g.guardBuiltins(names)
+	return errors.Join(g.guardBuiltins(names), g.refuseLocales(names))
 }
 
 // refuse throws in the interpreter if a limit is passed.

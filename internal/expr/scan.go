@@ -36,6 +36,10 @@ func closingBrace(source string) int {
 		case '"', '\'', '`':
 			i = literalEnd(source, i)
 		case '/':
+			if comment, opens := strings.CutPrefix(source[i:], "/*"); opens && strings.Contains(comment, "*/") {
+				i += strings.Index(comment, "*/") + len("/*/")
+				continue
+			}
 			// After an operator a slash opens a regular expression; after a value it divides.
 			if strings.IndexByte("(,=:[!&|?{;+-*%<>", previous) >= 0 {
 				i = literalEnd(source, i)
