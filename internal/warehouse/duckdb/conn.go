@@ -2,11 +2,13 @@ package duckdb
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/millrace/millrace/internal/change"
+	"github.com/millrace/millrace/internal/sqltext"
 )
 
 // conn implements warehouse.Conn.
@@ -56,13 +58,19 @@ func (c *conn) run(ctx context.Context, statement string, assisted bool, read fu
 }
 
 func (c *conn) Exec(ctx context.Context, statement string) (rows int64, err error) {
+	returning := sync.OnceValue(func() bool {
+		return slices.ContainsFunc(sqltext.Code(statement), func(t sqltext.Token) bool { return t.Is("RETURNING") })
+	})
 	count := func(result *capi.Result) error {
-		if capi.ResultReturnType(*result) != capi.ResultTypeChangedRows {
-			return discard(result)
-		}
+		counts := capi.ResultReturnType(*result) == capi.ResultTypeChangedRows
 		return eachChunk(result, func(chunk capi.DataChunk) error {
-			for _, n := range slots[int64](capi.DataChunkGetVector(chunk, 0), int(capi.DataChunkGetSize(chunk))) {
-				rows += n
+			switch size := int(capi.DataChunkGetSize(chunk)); {
+			case counts:
+				for _, n := range slots[int64](capi.DataChunkGetVector(chunk, 0), size) {
+					rows += n
+				}
+			case returning():
+				rows += int64(size)
 			}
 			return nil
 		})

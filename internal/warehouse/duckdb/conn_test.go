@@ -99,6 +99,26 @@ func TestEveryTypeAndStatementGivesRows(t *testing.T) {
 	}
 }
 
+func TestAWriteThatReturnsItsRowsCountsThem(t *testing.T) {
+	conn := wt.Connect(t, open(t, newPath(t), create))
+	wt.Exec(t, conn, "CREATE TABLE t AS FROM range(3000) r(i)")
+	for statement, want := range map[string]int64{
+		"UPDATE t SET i = i RETURNING i": 3000, "WITH k AS (SELECT 1) UPDATE t SET i = i WHERE i < 7 RETURNING 5": 7, "SELECT 'RETURNING' FROM t": 0,
+	} {
+		if rows, err := conn.Exec(t.Context(), statement); rows != want || err != nil {
+			t.Errorf("%s wrote %d rows, %v; want %d", statement, rows, err, want)
+		}
+	}
+}
+
+func TestEndlessNestingIsRefusedBeforeItIsParsed(t *testing.T) {
+	conn := wt.Connect(t, open(t, newPath(t), create))
+	wt.Exec(t, conn, "SELECT '"+strings.Repeat("(", 20_000)+"'")
+	if _, err := conn.Exec(t.Context(), "SELECT "+strings.Repeat("([", 10_000)); err == nil || !strings.Contains(err.Error(), "nests more than") {
+		t.Errorf("got %.200v", err)
+	}
+}
+
 func TestErrorAfterTheFirstRows(t *testing.T) {
 	conn := wt.Connect(t, open(t, newPath(t), create))
 	_, err := conn.Query(t.Context(), "SELECT CASE WHEN range = 5000000 THEN error('late') END FROM range(6000000)", nil)

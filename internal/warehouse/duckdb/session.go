@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -61,6 +62,9 @@ func (s *session) run(statement string, read func(*capi.Result) error) error {
 	if strings.Contains(statement, "\x00") {
 		return errors.New("the statement holds a zero byte: write chr(0) instead")
 	}
+	if isTooDeep(statement) {
+		return fmt.Errorf("the statement nests more than %d brackets: split it into steps", deepest)
+	}
 	if isLoneCommand(statement) {
 		var result capi.Result
 		return finish(capi.Query(s.handle, statement, &result), &result, read)
@@ -81,6 +85,28 @@ func (s *session) run(statement string, read func(*capi.Result) error) error {
 		}
 	}
 	return nil
+}
+
+// deepest is far above DuckDB's own limit, which it checks only once its parser has taken some kB for each level.
+const deepest = 10_000
+
+func isTooDeep(statement string) bool {
+	if len(statement) <= deepest {
+		return false
+	}
+	depth := 0
+	for token := range sqltext.Tokens(statement) {
+		switch token.Text {
+		case "(", "[", "{":
+			depth++
+		case ")", "]", "}":
+			depth--
+		}
+		if depth > deepest {
+			return true
+		}
+	}
+	return false
 }
 
 var commands = []string{"INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "BEGIN", "COMMIT", "ROLLBACK", "SET", "USE", "ATTACH", "CHECKPOINT"}

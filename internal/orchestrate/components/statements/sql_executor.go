@@ -14,7 +14,8 @@ var sqlExecutor = orchestrate.Component{
 	Spec: job.Spec{
 		Type: "sql-executor", Aliases: []string{"sql-script"}, Kind: job.Orchestration, Title: "SQL Script",
 		Help: "Runs statements in the warehouse until one fails, and discards their results. " +
-			"Each commits by itself unless the script says BEGIN. The step's rows are the sum of those written.",
+			"Each commits by itself unless the script says BEGIN. The step's rows are the sum of those written, even if they are rolled back. " +
+			"DuckDB gives no count for a write from a PIVOT without IN.",
 		Fields: []job.Field{
 			{Key: "scriptLocation", Choices: []job.Choice{{"Component"}, {"File"}}, Help: "Left out, whichever of the next two is set."},
 			{Key: "sqlScript", Type: job.SQL, Unless: job.Condition{Key: "scriptLocation", Is: "File"}, Help: "Statements, separated by semicolons."},
