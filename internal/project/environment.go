@@ -85,7 +85,7 @@ func (e *Environment) Endpoint(nameOrURL, dir string) (endpoint.Endpoint, error)
 	}
 	fix := fault.Suggest(nameOrURL, e.connections.Keys())
 	if fix == "" || strings.Contains(nameOrURL, ".") {
-		fix = "; write postgres://USER:PASSWORD@HOST/DATABASE, sqlite:PATH or duckdb:PATH, or name another project with --project"
+		fix = "; write postgres://USER:PASSWORD@HOST/DATABASE, sqlite:PATH, duckdb:PATH or file://FOLDER, or name another project with --project"
 	}
 	return endpoint.Endpoint{}, fault.Usagef("%q is neither a URL nor a connection in %s%s", nameOrURL, e.Project.path(), fix)
 }

@@ -59,7 +59,7 @@ func unseal(contents, key []byte) (values map[string][]byte, _ error) {
 	var e envelope
 	switch err := json.Unmarshal(contents, &e); {
 	case e.Format == formatName && e.Version > formatVersion:
-		return nil, fmt.Errorf("has version %d of its format, which a newer Millrace wrote; upgrade this one", e.Version)
+		return nil, fmt.Errorf("has version %d of its format, which a newer Millrace wrote; upgrade Millrace", e.Version)
 	case err != nil || e.Format != formatName:
 		return nil, errDamaged
 	}
