@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // startTool runs a server from the tools folder for the length of the test, and
@@ -34,8 +35,17 @@ func startTool(t testing.TB, program string, args func(dir, port string) []strin
 	return p.port
 }
 
-// accepts succeeds once the server's port is open.
+// accepts succeeds once the server's port is open, and stays so. A search for
+// a free port, or a child forked during one, may listen there for a moment.
 func (p *process) accepts(ctx context.Context) error {
+	if err := p.knock(ctx); err != nil {
+		return err
+	}
+	time.Sleep(100 * time.Millisecond)
+	return p.knock(ctx)
+}
+
+func (p *process) knock(ctx context.Context) error {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", fmt.Sprint("127.0.0.1:", p.port))
 	if err != nil {
 		return err
