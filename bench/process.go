@@ -76,6 +76,16 @@ func procNumbers(pid int, file string) (numbers []int64) {
 	return numbers
 }
 
+// anonymousOf is the resident bytes that a process has allocated. The rest are
+// pages of files, such as the program's, which the system takes back as it likes.
+func anonymousOf(pid int) float64 {
+	const resident, inFiles = 1, 2
+	if pages := procNumbers(pid, "statm"); len(pages) > inFiles {
+		return float64((pages[resident] - pages[inFiles]) * int64(os.Getpagesize()))
+	}
+	return 0
+}
+
 // cpuOf is the processor time so far of a running process, and of its children whether they have ended or not.
 func cpuOf(pid int) (total time.Duration) {
 	const parent, firstTime, lastTime, tick = 3, 13, 16, 10 * time.Millisecond

@@ -33,15 +33,18 @@ schedules:
 `
 )
 
-// gauges are what must stay flat. The first three are the server's own metrics.
+// gauges are what must stay flat. Most are the server's own metrics.
 var gauges = []struct {
 	title, metric string
+	read          func(server *served, project string) float64
 	unit          float64
 }{
-	{"Resident MB", "process_resident_memory_bytes", 1e6},
-	{"Goroutines", "go_goroutines", 1},
-	{"File handles", "process_open_fds", 1},
-	{"Project folder, MB", "", 1e6},
+	{title: "Resident MB", metric: "process_resident_memory_bytes", unit: 1e6},
+	{title: "Of that, in no file", read: func(server *served, _ string) float64 { return anonymousOf(server.pid()) }, unit: 1e6},
+	{title: "Go's heap, MB", metric: "go_memstats_heap_inuse_bytes", unit: 1e6},
+	{title: "Goroutines", metric: "go_goroutines", unit: 1},
+	{title: "File handles", metric: "process_open_fds", unit: 1},
+	{title: "Project folder, MB", read: func(_ *served, project string) float64 { return folderSize(project) }, unit: 1e6},
 }
 
 // measureSoak has one server follow two busy databases and run schedules.
@@ -144,8 +147,10 @@ func sampleGauges(ctx context.Context, server *served, project string) (sample [
 		return nil, err
 	}
 	for _, gauge := range gauges {
-		value := folderSize(project)
-		if gauge.metric != "" {
+		var value float64
+		if gauge.read != nil {
+			value = gauge.read(server, project)
+		} else {
 			found := regexp.MustCompile(`(?m)^` + gauge.metric + ` (\S+)$`).FindSubmatch(metrics)
 			if found == nil {
 				return nil, fmt.Errorf("the server has no metric %s", gauge.metric)
