@@ -13,28 +13,44 @@ type builtin = func(goja.FunctionCall) goja.Value
 
 // guardBuiltins wraps those in which one call can ask for any amount of memory.
 func (g *guard) guardBuiltins(names []string) error {
-	arrays := g.vm.Get("Array").ToObject(g.vm)
+	texts, arrays := g.prototypeOf("String"), g.prototypeOf("Array")
 	// Any array that becomes text is joined, whatever the expression names.
-	err := g.wrap(g.prototypeOf("Array"), "join", g.join)
+	err := g.wrap(arrays, "join", g.join)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		switch {
-		case name == "repeat":
-			err = errors.Join(err, g.wrap(g.prototypeOf("String"), name, g.repeat))
-		case name == "padStart" || name == "padEnd":
-			err = errors.Join(err, g.wrap(g.prototypeOf("String"), name, g.pad))
-		case name == "flat":
-			err = errors.Join(err, g.wrap(g.prototypeOf("Array"), name, g.flat))
-		case name == "from":
-			err = errors.Join(err, g.wrap(arrays, name, g.from))
-		case name != "Array" && strings.Contains(name, "Array") && g.vm.Get(name) != nil:
-			err = errors.Join(err, g.guardBuffer(name))
+		switch name {
+		case "repeat":
+			err = errors.Join(err, g.wrap(texts, name, g.repeat))
+		case "padStart", "padEnd":
+			err = errors.Join(err, g.wrap(texts, name, g.pad))
+		case "replace", "replaceAll":
+			err = errors.Join(err, g.wrap(texts, name, g.replace))
+		case "split":
+			err = errors.Join(err, g.wrap(texts, name, g.split))
+		case "concat":
+			err = errors.Join(err, g.wrap(texts, name, g.concatTexts), g.wrap(arrays, name, g.concatArrays))
+		case "flat":
+			err = errors.Join(err, g.wrap(arrays, name, g.flat))
+		case "flatMap":
+			err = errors.Join(err, g.wrap(arrays, name, g.flatMap))
+		case "from":
+			err = errors.Join(err, g.wrap(g.global("Array"), name, g.from))
+		case "stringify":
+			err = errors.Join(err, g.wrap(g.global("JSON"), name, g.stringify))
+		case "parse":
+			err = errors.Join(err, g.wrap(g.global("JSON"), name, g.parse))
+		default:
+			if name != "Array" && strings.Contains(name, "Array") && g.vm.Get(name) != nil {
+				err = errors.Join(err, g.guardBuffer(name))
+			}
 		}
 	}
 	return err
 }
 
+func (g *guard) global(name string) *goja.Object { return g.vm.Get(name).ToObject(g.vm) }
+
 func (g *guard) prototypeOf(class string) *goja.Object {
-	return g.vm.Get(class).ToObject(g.vm).Get("prototype").ToObject(g.vm)
+	return g.global(class).Get("prototype").ToObject(g.vm)
 }
 
 func (g *guard) wrap(owner *goja.Object, name string, guarded func(builtin, goja.FunctionCall) goja.Value) error {
@@ -43,20 +59,12 @@ func (g *guard) wrap(owner *goja.Object, name string, guarded func(builtin, goja
 }
 
 func (g *guard) repeat(plain builtin, call goja.FunctionCall) goja.Value {
-	g.refuse(call.Argument(0).ToFloat()*float64(textLength(call.This)) > longestText, errLongText)
+	g.refuse(call.Argument(0).ToFloat()*textSize(call.This) > longestText, errLongText)
 	return plain(call)
 }
 
 func (g *guard) pad(plain builtin, call goja.FunctionCall) goja.Value {
 	g.refuse(call.Argument(0).ToFloat() > longestText, errLongText)
-	return plain(call)
-}
-
-// flat would follow an array that holds itself until the stack ends.
-func (g *guard) flat(plain builtin, call goja.FunctionCall) goja.Value {
-	if call.Argument(0).ToFloat() > maxCallDepth {
-		call.Arguments = []goja.Value{g.vm.ToValue(maxCallDepth)}
-	}
 	return plain(call)
 }
 
@@ -71,12 +79,12 @@ func (g *guard) join(plain builtin, call goja.FunctionCall) goja.Value {
 		g.joined = 0
 	}
 	defer func() { g.joining-- }()
-	g.refuse(g.joining > maxCallDepth, errDeepArray)
+	g.refuse(g.joining > maxCallDepth, errDeepValue)
 	g.refuse(lengthOf(call.This) > longestArray, errLongArray)
-	if array, ok := call.This.(*goja.Object); ok && array.ClassName() == "Array" {
-		separator := textLength(call.Argument(0))
-		g.vm.ForOf(array, func(item goja.Value) bool {
-			g.joined += textLength(item) + separator
+	if isArray(call.This) {
+		separator := textSize(call.Argument(0))
+		g.vm.ForOf(call.This, func(item goja.Value) bool {
+			g.joined += textSize(item) + separator
 			return g.joined <= longestText
 		})
 	}
@@ -84,17 +92,17 @@ func (g *guard) join(plain builtin, call goja.FunctionCall) goja.Value {
 	return plain(call)
 }
 
-// textLength counts what is not text as one character, since converting it could run the user's code.
-func textLength(value goja.Value) int {
+// textSize counts what is not text as one character, since converting it could run the user's code.
+func textSize(value goja.Value) float64 {
 	if text, ok := value.(goja.String); ok {
-		return text.Length()
+		return float64(text.Length())
 	}
 	return 1
 }
 
 // guardBuffer bounds a constructor such as Uint8Array or ArrayBuffer.
 func (g *guard) guardBuffer(name string) error {
-	plain := g.vm.Get(name).ToObject(g.vm)
+	plain := g.global(name)
 	guarded := g.vm.ToValue(func(call goja.ConstructorCall) *goja.Object {
 		g.refuse(goja.IsNumber(call.Argument(0)) && call.Argument(0).ToFloat() > longestArray, errLongArray)
 		made, err := g.vm.New(plain, call.Arguments...)

@@ -82,6 +82,8 @@ func TestSizesAreBounded(t *testing.T) {
 }
 
 func TestRunawayValuesAreRefused(t *testing.T) {
+	scope := testScope()
+	scope.TimeLimit = time.Minute // so that a busy machine meets the same limit
 	for source, want := range map[string]error{
 		"(s => { for (;;) s += s })(day)":                           errLongText,
 		"Array(99).fill().reduce(s => s + '' + s, 'é')":             errLongText,
@@ -93,9 +95,20 @@ func TestRunawayValuesAreRefused(t *testing.T) {
 		"Array.from({length: 1e9})":                                 errLongArray,
 		"(a => (a[1e9] = 1, a.fill(0)))([])":                        errLongArray,
 		"new Float64Array(1e10)":                                    errLongArray,
-		"Array(2e3).fill().reduce(inner => [inner], []).toString()": errDeepArray,
+		"Array(2e3).fill().reduce(inner => [inner], []).toString()": errDeepValue,
+		"(s => s.replaceAll('x', s))('x'.repeat(1e5))":              errLongText,
+		"'x'.repeat(1e5).replace(/x/g, \"$'\")":                     errLongText,
+		"(s => s.replace(/x/g, () => s))('x'.repeat(1e5))":          errLongText,
+		"'x'.repeat(6e7).split('')":                                 errLongArray,
+		"''.concat(...Array(1e4).fill('x'.repeat(1e7)))":            errLongText,
+		"[].concat(...Array(1e5).fill(Array(1e5).fill(0)))":         errLongArray,
+		"Array(1e5).fill(Array(1e5).fill(0)).flat()":                errLongArray,
+		"Array(1e5).fill().flatMap(() => Array(3e6))":               errLongArray,
+		"JSON.stringify(Array(1e5).fill('x'.repeat(1e6)))":          errLongText,
+		"JSON.stringify(Array(2e3).fill().reduce(a => ({a}), 1))":   errDeepValue,
+		"JSON.parse('['.repeat(5e7))":                               errDeepValue,
 	} {
-		if _, err := testScope().Eval(source); err == nil || !strings.HasSuffix(err.Error(), ": "+want.Error()) {
+		if _, err := scope.Eval(source); err == nil || !strings.HasSuffix(err.Error(), ": "+want.Error()) {
 			t.Errorf("%s: got %v, want %v", source, err, want)
 		}
 	}
@@ -103,13 +116,20 @@ func TestRunawayValuesAreRefused(t *testing.T) {
 
 func TestChecksOfSizeChangeNoResult(t *testing.T) {
 	for source, want := range map[string]string{
-		"[null?.a().b.c(), day?.trim().slice(0, 2 + 2), (day?.at)?.call(day, 0)]":               ",2026,2",
-		"(([a, b = a + 1], ...c) => { var d = `${a}${b}`; d += c; return d })([1], 3, 4)":       "123,4",
-		"new (class extends Array { f() { return super.join('-') + this.length } })(1, 2).f()":  "1-22",
-		"String.raw`a${n + 1}\\n` + (x => x + 1)":                                               `a5\nx => x + 1`,
-		"[Array.from('ab'), Array.from({length: 2}, (_, i) => i), Array.isArray([])].join(';')": "a,b;0,1;true",
-		"(a => [a, a instanceof Uint8Array, Uint8Array.from([3])])(new Uint8Array(2))":          "0,0,true,3",
-		"(a => (a.push(a), a.join()))([1])":                                                     "1,",
+		"[null?.a().b.c(), day?.trim().slice(0, 2 + 2), (day?.at)?.call(day, 0)]":                           ",2026,2",
+		"(([a, b = a + 1], ...c) => { var d = `${a}${b}`; d += c; return d })([1], 3, 4)":                   "123,4",
+		"new (class extends Array { f() { return super.join('-') + this.length } })(1, 2).f()":              "1-22",
+		"String.raw`a${n + 1}\\n` + (x => x + 1)":                                                           `a5\nx => x + 1`,
+		"[Array.from('ab'), Array.from({length: 2}, (_, i) => i), Array.isArray([])].join(';')":             "a,b;0,1;true",
+		"(a => [a, a instanceof Uint8Array, Uint8Array.from([3])])(new Uint8Array(2))":                      "0,0,true,3",
+		"(a => (a.push(a), a.join()))([1])":                                                                 "1,",
+		"['a-b'.replace(/(a)-(b)/, '$2$1'), 'aa'.replaceAll('a', (m, at) => m + at), 'a'.replace('a')]":     "ba,a0a1,undefined",
+		"'ab'.repeat(1e4).replace(/(a)/y, '<$1>').slice(0, 5)":                                              "<a>ba",
+		"[[1].concat([2], 3), 'a'.concat(1), 'a b c'.split(' ', 2), [1, 2].flatMap(x => [x, x])].join(';')": "1,2,3;a1;a,b;1,1,2,2",
+		"JSON.stringify([{a: 1, b: undefined, c: new Date(0)}, NaN]) + JSON.stringify({a: 1, b: 2}, ['b'])": `[{"a":1,"c":"1970-01-01T00:00:00.000Z"},null]{"b":2}`,
+		"JSON.stringify({a: 1}, function (k, v) { return k ? this[k] + v : v }, 1)":                         "{\n \"a\": 2\n}",
+		"JSON.parse(JSON.stringify(Array(2e3).fill(['[']))).length":                                         "2000",
+		"(() => { try { 'a'.replace('a', () => { throw 7 }) } catch (e) { return e } })()":                  "7",
 	} {
 		if got, err := testScope().Eval(source); got != want || err != nil {
 			t.Errorf("%s = %q, %v; want %q", source, got, err, want)

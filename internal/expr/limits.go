@@ -23,7 +23,7 @@ const (
 var (
 	errLongText  = fmt.Errorf("it would make more than %d MiB of text: check its numbers and loops, or use SQL or a script", longestText>>20)
 	errLongArray = fmt.Errorf("it would make an array of more than %d items: check its numbers and loops, or use SQL or a script", longestArray)
-	errDeepArray = fmt.Errorf("its arrays are nested more than %d levels deep: check its loops", maxCallDepth)
+	errDeepValue = fmt.Errorf("its arrays or objects are nested more than %d levels deep: check its loops", maxCallDepth)
 )
 
 func checkLength(source string) error {
@@ -37,7 +37,8 @@ func checkLength(source string) error {
 type guard struct {
 	vm *goja.Runtime
 	// joining counts the joins under way, one for each level of an array, and joined their text.
-	joining, joined int
+	joining int
+	joined  float64
 }
 
 // bound applies the limits to an interpreter for an expression with some names in it.
@@ -64,9 +65,14 @@ func (g *guard) checkSize(call goja.FunctionCall) goja.Value {
 	case goja.String:
 		g.refuse(value.Length() > longestText, errLongText)
 	case *goja.Object:
-		g.refuse(value.ClassName() == "Array" && lengthOf(value) > longestArray, errLongArray)
+		g.refuse(isArray(value) && lengthOf(value) > longestArray, errLongArray)
 	}
 	return call.Argument(0)
+}
+
+func isArray(value goja.Value) bool {
+	object, ok := value.(*goja.Object)
+	return ok && object.ClassName() == "Array"
 }
 
 func lengthOf(value goja.Value) float64 {
