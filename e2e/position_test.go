@@ -83,6 +83,7 @@ func TestLostSlotOrPublicationIsNamedAndRepaired(t *testing.T) {
 				if found := s.Run("check").Require(0); !strings.Contains(found.Stdout, "gap in the log") {
 					t.Errorf("want a warning of the gap, but %s", found)
 				}
+				s.Run("verify").Require(1, "gap in the log")
 			}
 			s.requireRecopied(s.Sync().Require(0, "gap in the log"), "public.t", true)
 		}

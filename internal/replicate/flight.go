@@ -39,10 +39,14 @@ func (v *verifier) fork(ctx context.Context, tables []change.Table) (source.Log,
 	defer log.Close()
 	backlog, err := log.Backlog(ctx, v.state.Checkpoint)
 	forker, forks := log.(source.Forker)
-	if errors.Is(err, source.ErrOtherServer) || err == nil && (backlog.Gap != "" || !forks) {
+	switch {
+	case errors.Is(err, source.ErrOtherServer):
+		v.notice("%v", adviseOnOtherServer(err))
 		return nil, nil, nil
-	}
-	if err != nil {
+	case err == nil && backlog.Gap != "":
+		v.notice("%s", gapAhead(backlog))
+		return nil, nil, nil
+	case err != nil || !forks:
 		return nil, nil, err
 	}
 	fork, covered, err := forker.Fork(ctx, v.state.Epoch, tables)

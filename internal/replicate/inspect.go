@@ -108,8 +108,12 @@ func (e *ends) placeProblems(ctx context.Context) ([]source.Problem, error) {
 	case err != nil || backlog.Gap == "":
 		return nil, err
 	default:
-		return []source.Problem{{Warning: true, Message: "there is a gap in the log: " + backlog.Gap + "; the next run copies all tables again"}}, nil
+		return []source.Problem{{Warning: true, Message: gapAhead(backlog)}}, nil
 	}
+}
+
+func gapAhead(backlog source.Backlog) string {
+	return "there is a gap in the log: " + backlog.Gap + "; the next run copies all tables again"
 }
 
 // rehearsePlacing finds the tables' targets on copies of their records.
