@@ -31,27 +31,28 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	for name, c := range map[string]struct {
 		age     func(project)
 		command string
+		status  int
 	}{
-		"project":     {func(p project) { p.rewrite("millrace.yaml", "version: 1", newerFile) }, "schedules"},
-		"sync file":   {func(p project) { p.rewrite("shop.sync.yaml", "version: 1", newerFile) }, "sync shop.sync.yaml"},
-		"test file":   {func(p project) { p.rewrite("build.test.yaml", "version: 1", newerFile) }, "test"},
-		"job":         {func(p project) { p.rewrite("build.orch.yaml", `"1.0"`, `"2.0"`) }, "run build.orch.yaml"},
-		"secrets":     {func(p project) { p.rewrite(".millrace/secrets/dev.json", `"version": 1`, `"version": 2`) }, "secret list"},
-		"manifest":    {func(p project) { p.rewrite("lake/_millrace/*/*/*.json", `"format":1`, `"format":2`) }, "sync load.sync.yaml"},
-		"bookkeeping": {func(p project) { p.Run("sql", "UPDATE _millrace.format SET version = 2").Require(0) }, "sync shop.sync.yaml"},
+		"project":     {func(p project) { p.rewrite("millrace.yaml", "version: 1", newerFile) }, "schedules", 2},
+		"sync file":   {func(p project) { p.rewrite("shop.sync.yaml", "version: 1", newerFile) }, "sync shop.sync.yaml", 2},
+		"test file":   {func(p project) { p.rewrite("build.test.yaml", "version: 1", newerFile) }, "test", 2},
+		"job":         {func(p project) { p.rewrite("build.orch.yaml", `"1.0"`, `"2.0"`) }, "run build.orch.yaml", 2},
+		"secrets":     {func(p project) { p.rewrite(".millrace/secrets/dev.json", `"version": 1`, `"version": 2`) }, "secret list", 2},
+		"manifest":    {func(p project) { p.rewrite("lake/_millrace/*/*/*.json", `"format":1`, `"format":2`) }, "sync load.sync.yaml", 1},
+		"bookkeeping": {func(p project) { p.Run("sql", "UPDATE _millrace.format SET version = 2").Require(0) }, "sync shop.sync.yaml", 1},
 		"history": {func(p project) {
 			db, err := sql.Open("sqlite", filepath.Join(p.Dir, ".millrace", "history.db"))
 			conform.Must(p.T, err)
 			defer db.Close()
 			_, err = db.ExecContext(p.T.Context(), "INSERT INTO migrations VALUES (999)")
 			conform.Must(p.T, err)
-		}, "history"},
+		}, "history", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, archive)
 			c.age(p)
-			if outcome := p.Run(strings.Fields(c.command)...); outcome.Status == 0 || !strings.Contains(outcome.Stdout+outcome.Stderr, "upgrade") {
+			if outcome := p.Run(strings.Fields(c.command)...); outcome.Status != c.status || !strings.Contains(outcome.Stdout+outcome.Stderr, "upgrade") {
 				t.Errorf("it should ask for an upgrade, but %s", outcome)
 			}
 		})
