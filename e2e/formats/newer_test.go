@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"database/sql"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,13 @@ func (p project) rewrite(pattern, old, newer string) {
 		contents, err := os.ReadFile(path)
 		conform.Must(p.T, err)
 		conform.Must(p.T, os.WriteFile(path, bytes.Replace(contents, []byte(old), []byte(newer), 1), 0o600))
+	}
+}
+
+// inBooks raises a version from 1 to 2 within the text of one of the bookkeeping's columns.
+func inBooks(table, column, version string) func(project) {
+	return func(p project) {
+		p.Run("sql", fmt.Sprintf("UPDATE _millrace.%s SET %s = replace(%[2]s, '%s', '%s')", table, column, version, strings.Replace(version, "1", "2", 1))).Require(0)
 	}
 }
 
@@ -40,6 +48,8 @@ func TestANewerFormatIsRefused(t *testing.T) {
 		"secrets":     {func(p project) { p.rewrite(".millrace/secrets/dev.json", `"version": 1`, `"version": 2`) }, "secret list", 2},
 		"manifest":    {func(p project) { p.rewrite("lake/_millrace/*/*/*.json", `"format":1`, `"format":2`) }, "sync load.sync.yaml", 1},
 		"bookkeeping": {func(p project) { p.Run("sql", "UPDATE _millrace.format SET version = 2").Require(0) }, "sync shop.sync.yaml", 1},
+		"checkpoint":  {inBooks("syncs", "state", `v\":1`), "sync load.sync.yaml", 1},
+		"bookmark":    {inBooks("tables", "record", `v\":1`), "sync shop.sync.yaml", 1},
 		"history": {func(p project) {
 			db, err := sql.Open("sqlite", filepath.Join(p.Dir, ".millrace", "history.db"))
 			conform.Must(p.T, err)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/fleet"
 	"github.com/millrace/millrace/internal/launch"
 	"github.com/millrace/millrace/internal/project"
@@ -59,7 +60,10 @@ func loadFollowers(ctx context.Context, a *Agent) (*followers, error) {
 		return all, all.save() // which shows now whether it can
 	case err != nil:
 		return nil, err
-	case json.Unmarshal(data, &noted) != nil || noted.Version > notesVersion:
+	case json.Unmarshal(data, &noted) == nil && noted.Version <= notesVersion:
+	case noted.Version > notesVersion: // which is read even if other keys are not
+		return nil, fault.Usagef("%s is in a newer format than version %d, which this Millrace knows; upgrade Millrace", a.notesFile(), notesVersion)
+	default:
 		a.Log.Error("cannot read which syncs to follow, so waiting for the server to say", "file", a.notesFile())
 		noted = notes{}
 	}

@@ -112,7 +112,7 @@ func (s *lakeSource) locate(ctx context.Context, t *track, from checkpoint, unti
 		return refuse("%s no longer has it", s.Folder)
 	case t.Anew:
 	case json.Unmarshal([]byte(t.place.Bookmark), &t.at) != nil || t.at.Version != 1:
-		return refuse("it was loaded by a later version, or from files without manifests; upgrade, or run millrace resync")
+		return refuse("it was loaded from files without manifests; run millrace resync")
 	case t.at.Lake != s.head.Lake:
 		return refuse("%s is not the lake that it was loaded from; correct the URL, or run millrace resync to build it from this one", s.Folder)
 	case !until.IsZero() && t.at.Latest.After(until):

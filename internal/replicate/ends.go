@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,6 +82,17 @@ func (e *ends) openSink(ctx context.Context) error {
 	state, err := opened.Read(ctx, e.SyncName())
 	if state != nil {
 		e.state = state
+	}
+	return cmp.Or(err, e.refuseNewerPlaces())
+}
+
+// refuseNewerPlaces leaves a log's checkpoint to its source, which has versions of its own.
+func (e *ends) refuseNewerPlaces() (err error) {
+	if _, recorded := e.source.(source.Recorded); recorded {
+		err = source.RefuseNewer("checkpoint", string(e.state.Checkpoint), source.BookmarkFormat)
+	}
+	for _, t := range e.state.Tables {
+		err = cmp.Or(err, source.RefuseNewer("bookmark for "+t.Source.Name.String(), cmp.Or(t.Bookmark, t.FormerBookmark), source.BookmarkFormat))
 	}
 	return err
 }

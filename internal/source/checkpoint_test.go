@@ -25,3 +25,14 @@ func TestACheckpointMustBeOwnAndNoNewer(t *testing.T) {
 		}
 	}
 }
+
+func TestFormatOfEachKindOfPlace(t *testing.T) {
+	for stored, want := range map[string]int{
+		"": 0, "lake 17": 0, `{"v":1,"mark":"7"}`: 1, `{"version":2,"at":[]}`: 2, `{"unlisted":3}`: 3,
+		"files1:eJw=": 1, "files12:": 12, "settings\n" + `{"v":4}`: 4, "{\n \"version\": 5\n}\n": 5,
+	} {
+		if got := source.FormatOf(stored); got != want {
+			t.Errorf("%q has format %d, want %d", stored, got, want)
+		}
+	}
+}

@@ -65,7 +65,7 @@ func (t *task) locate() error {
 	switch {
 	case text == "":
 	case json.Unmarshal([]byte(text), &t.at) != nil || t.at.Format != bookmarkFormat:
-		t.at, err = bookmark{}, refusef("it was loaded by a later version, or from a lake with manifests; upgrade, restore the folder _millrace, or run millrace resync")
+		t.at, err = bookmark{}, refusef("it was loaded from a lake with manifests; restore the folder _millrace, or run millrace resync")
 	case len(t.files) > 0 && t.at.Database != t.name.Database:
 		t.at, err = bookmark{}, refusef("it was loaded from the database %s, and its files are now those of %s; correct the URL, or run millrace resync", t.at.Database, t.name.Database)
 	}

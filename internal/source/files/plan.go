@@ -72,7 +72,7 @@ func (s *Source) plan(ctx context.Context, g *group, ask, recalled source.Ask) (
 	p.loaded, readable = parseBookmark(ask.Bookmark)
 	switch {
 	case !readable && ask.Bookmark != "":
-		p.fault = errors.New("its record of loaded files is not one that this version can read; upgrade, or give the table another target")
+		p.fault = errors.New("its record of loaded files cannot be read; give the table another target")
 	case !readable || p.loaded.Settings == p.next.Settings:
 	case keepsRows(ask):
 		again = ask.Mode != modeAppend // rows that were appended stay as they were read
