@@ -181,7 +181,7 @@ func TestDeletesByFlagAndByReconciling(t *testing.T) {
 
 		s.Settings["reconcile"] = "1ms"
 		s.exec("INSERT INTO t VALUES (5, 0, '2020-01-01', NULL)", "UPDATE t SET n = 1, updated_at = '2024-01-02' WHERE id = 1")
-		s.Run("sync").Require(0, "2 rows of shop.t have changed behind its cursor")
+		s.Run("sync").Require(0, "2 rows of shop.t changed behind its cursor")
 		s.RequireRows(rows, "1 1 false false", "2 0 false true", "3 0 true true", "5 0 false false")
 		s.Run("verify").Require(0)
 	})

@@ -247,6 +247,6 @@ func TestAppendRefusesWhatWouldRepeatOrHideRows(t *testing.T) {
 		s.Settings["mode"] = "append"
 		s.catchUp()
 		s.db.Exec("TRUNCATE t; INSERT INTO t VALUES (1, 'c')")
-		s.catchUp().Require(0, "left out 1 rows whose keys the replica has")
+		s.catchUp().Require(0, "left out 1 row whose keys the replica has")
 	})
 }

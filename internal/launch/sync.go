@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace/millrace/internal/fault"
 	"github.com/millrace/millrace/internal/history"
+	"github.com/millrace/millrace/internal/orchestrate"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/replicate"
 	"github.com/millrace/millrace/internal/sink"
@@ -137,7 +138,7 @@ func (l *listener) Warning(p replicate.Problem) {
 
 func (l *listener) Progress(p replicate.Progress) {
 	if p.Done {
-		l.run.Log(history.Info, fmt.Sprintf("%s: read %d rows in %s", p.Table, p.Rows, p.Elapsed.Round(time.Millisecond)))
+		l.run.Log(history.Info, fmt.Sprintf("%s: read %s in %s", p.Table, orchestrate.Counted(p.Rows, "row"), p.Elapsed.Round(time.Millisecond)))
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/millrace/millrace/internal/change"
 	"github.com/millrace/millrace/internal/ranges"
 	"github.com/millrace/millrace/internal/sink"
@@ -159,13 +161,13 @@ func (a *attempt) mergePoll(ctx context.Context, c *tableCopy) error {
 	if a.noteReading(c); p.reconciles {
 		t.ReconciledAt = c.began
 	}
-	switch {
+	switch rows := english.Plural(int(missed), "row", ""); {
 	case missed == 0:
 	case c.method.mode == Append:
-		t.Message = fmt.Sprintf("mode append left out %d rows whose keys the replica has with other values; if rows change or keys are used again, choose another mode", missed)
+		t.Message = fmt.Sprintf("mode append left out %s whose keys the replica has with other values; if rows change or keys are used again, choose another mode", rows)
 		a.warn(source.Problem{Table: t.name(), Message: t.name().String() + ": " + t.Message})
 	default:
-		a.notice("%d rows of %s have changed behind its cursor, so it is compared whole; a longer overlap may spare that", missed, t.name())
+		a.notice("%s of %s changed behind its cursor, so it is compared whole; a longer overlap may spare that", rows, t.name())
 		t.Bookmark, t.fresh, a.pace.copiesDue = "", false, true
 	}
 	if c.again != "" {
