@@ -2,6 +2,7 @@ package orchestrate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -69,23 +70,47 @@ func (db *Warehouse) Define(ctx context.Context, statement string) error {
 }
 
 // Exclusively runs work while no other step does for the same table, in any process. It is for a cloud warehouse, which has no unique keys.
+// In a transaction the turn lasts to its end, since others cannot see before then what work has written.
 func (db *Warehouse) Exclusively(ctx context.Context, table change.Name, work func() error) error {
-	const longestPause = 2 * time.Second
-	name := "load into " + db.Dialect.Fold(table.String())
-	return OneAtATime(ctx, change.Name{Table: name}, func() error {
-		return db.step.run.pool.aside(ctx, func(conn warehouse.Conn) error {
-			for {
-				if locked, err := conn.TryLock(ctx, name); err != nil {
+	name, tx := "load into "+db.Dialect.Fold(table.String()), db.pin.transaction
+	if tx == nil {
+		return OneAtATime(ctx, change.Name{Table: name}, func() error {
+			return db.step.run.pool.aside(ctx, func(conn warehouse.Conn) error {
+				if err := awaitLock(ctx, conn, name); err != nil {
 					return err
-				} else if locked {
-					return work()
 				}
-				if !sleep.For(ctx, rand.N(longestPause)) {
-					return context.Cause(ctx)
-				}
-			}
+				return work()
+			})
 		})
-	})
+	}
+	if tx.locks[name] == nil {
+		conn, err := db.step.run.pool.extra(ctx)
+		if err != nil {
+			return err
+		}
+		if err := awaitLock(ctx, conn, name); err != nil {
+			return errors.Join(err, conn.Close())
+		}
+		if tx.locks == nil {
+			tx.locks = map[string]warehouse.Conn{}
+		}
+		tx.locks[name] = conn
+	}
+	return work()
+}
+
+// awaitLock gives up in the end, since the holder's transaction may be waiting for this step.
+func awaitLock(ctx context.Context, conn warehouse.Conn, name string) error {
+	const longestPause, patience = 2 * time.Second, time.Hour
+	for began := time.Now(); time.Since(began) < patience; {
+		if locked, err := conn.TryLock(ctx, name); locked || err != nil {
+			return err
+		}
+		if !sleep.For(ctx, rand.N(longestPause)) {
+			return context.Cause(ctx)
+		}
+	}
+	return fmt.Errorf("another %s has kept its turn for an hour: if it is in a transaction, link this step after the commit", name)
 }
 
 const (

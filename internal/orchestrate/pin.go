@@ -38,6 +38,8 @@ type transaction struct {
 	spareThread, ended chan struct{}
 	// endedBy is the first word of a statement with which the warehouse has committed it unasked.
 	endedBy string
+	// locks has, by their names, the connections that hold locks until it ends.
+	locks map[string]warehouse.Conn
 }
 
 // weight ranks branches for a join, which can go on with only one connection.
@@ -82,6 +84,9 @@ func (s *Step) awaitTurn(ctx context.Context, p *pin) (bool, error) {
 // end needs the run's mutex.
 func (p *pin) end() {
 	if p.transaction != nil {
+		for _, conn := range p.transaction.locks {
+			_ = conn.Close() // else its lease runs out
+		}
 		close(p.transaction.ended)
 		p.transaction = nil
 	}

@@ -63,12 +63,17 @@ func (p *pool) connect(ctx context.Context) (warehouse.Conn, error) {
 	return conn, nil
 }
 
-// aside lends work a connection of its own, beside one that has been taken.
-func (p *pool) aside(ctx context.Context, work func(warehouse.Conn) error) error {
+// extra gives a connection beside one that has been taken. The caller closes it.
+func (p *pool) extra(ctx context.Context) (warehouse.Conn, error) {
 	p.mu.Lock()
 	w := p.warehouse
 	p.mu.Unlock()
-	conn, err := w.Connect(ctx)
+	return w.Connect(ctx)
+}
+
+// aside lends work an extra connection.
+func (p *pool) aside(ctx context.Context, work func(warehouse.Conn) error) error {
+	conn, err := p.extra(ctx)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/source/postgres"
 	"github.com/millrace/millrace/internal/standin"
 	"github.com/millrace/millrace/internal/testserver"
+	"github.com/millrace/millrace/internal/thorough"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/merge"
 )
@@ -93,6 +94,50 @@ func TestCloudLoadsSideBySideAndInATransaction(t *testing.T) {
     url: {metadata: {type: TEXT, scope: COPIED}}`)
 		s.Holds("SELECT COUNT(*) FROM t", "[[3]]")
 	})
+}
+
+func TestALoadInATransactionKeepsItsTurnToTheEnd(t *testing.T) {
+	t.Parallel()
+	for _, name := range thorough.OneOf(t, "snowflake", "redshift") {
+		s := newShop(t, name)
+		s.withLake()
+		s.withCatalog(func(other warehouse.Catalog) {
+			turnIsFree := func() bool {
+				locked, err := other.Conn.TryLock(s.Context(), "load into "+other.Dialect.Fold(other.Dialect.DefaultSchema+".t"))
+				return locked || err != nil
+			}
+			var loaded, kept atomic.Bool
+			s.cloud.Intercept(func(r standin.Request) (before, after error) {
+				if strings.Contains(strings.ToLower(r.SQL), "s3://lake/in/a.csv") {
+					loaded.Store(true)
+				} else if r.SQL == "COMMIT" && loaded.Swap(false) {
+					kept.Store(!turnIsFree())
+				}
+				return nil, nil
+			})
+			s.ends("success", inTransaction("s3-load", intoT, "commit"))
+			if s.cloud.Intercept(nil); !kept.Load() || !turnIsFree() {
+				s.Errorf("the turn should be kept until the commit (%t), and be free after it", kept.Load())
+			}
+		})
+	}
+}
+
+func TestANewTableOnSnowflakeIsLeftToTheFutureGrants(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "snowflake")
+	s.SQL("CREATE TABLE t AS SELECT 1 AS id")
+	var copies atomic.Int32
+	s.cloud.Intercept(func(r standin.Request) (before, after error) {
+		copies.Add(int32(strings.Count(r.SQL, "COPY GRANTS")))
+		return nil, nil
+	})
+	for want := range int32(2) {
+		s.writes(over("In", "rewrite-table", "targetTable: copy")+"\n    In: "+over("", "table-input", "targetTable: t, columnNames: [id]"), 1)
+		if got := copies.Load(); got != want {
+			t.Errorf("run %d has copied grants %d times", want+1, got)
+		}
+	}
 }
 
 func TestQueriesLoadACloud(t *testing.T) {

@@ -16,8 +16,15 @@ var rewriteTable = transform.Component{
 		b := &builder{Node: n, in: n.Output}
 		table, err := n.Table(n.Text(tableField.Key))
 		b.check(err)
+		replace := n.Dialect.Replace(n.Dialect.Table(table), query)
+		if cloud := n.Dialect.Cloud; cloud != nil && cloud.Create != nil && n.Online() {
+			described, err := n.Catalog(table)
+			if b.check(err); !described.Exists() {
+				replace = []string{cloud.Create(n.Dialect.Table(table), query)}
+			}
+		}
 		// Warehouses differ in whether CREATE TABLE AS reports its rows.
-		work := append(statements(n.Dialect.Replace(n.Dialect.Table(table), query)...), counting("SELECT COUNT(*) FROM "+n.Dialect.Table(table)))
+		work := append(statements(replace...), counting("SELECT COUNT(*) FROM "+n.Dialect.Table(table)))
 		if n.Dialect.Statements.RigidViews { // a table that stays keeps its views and grants
 			same, err := isAsStored(n, table, false)
 			if b.check(err); same {

@@ -101,7 +101,11 @@ func (d *delivery) create(ctx context.Context, rows relation, key []change.Colum
 	}
 	cloud := d.db.Dialect.Cloud
 	if cloud != nil && cloud.Recreate != nil {
-		_, err := d.db.Exec(ctx, cloud.Recreate(d.table.SQL, "SELECT "+lists.Join(rows.columns, ", ", d.declared)+" FROM "+rows.as(rowsAlias)))
+		define := cloud.Recreate
+		if d.existing == nil && cloud.Create != nil {
+			define = cloud.Create
+		}
+		_, err := d.db.Exec(ctx, define(d.table.SQL, "SELECT "+lists.Join(rows.columns, ", ", d.declared)+" FROM "+rows.as(rowsAlias)))
 		return err
 	}
 	parts := lists.Map(rows.columns, d.definition)

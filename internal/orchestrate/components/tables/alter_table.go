@@ -12,7 +12,8 @@ import (
 var alterTable = orchestrate.Component{
 	Spec: job.Spec{
 		Type: "alter-table", Kind: job.Orchestration, Title: "Alter Table",
-		Help: "Changes a table's columns, and then its name. The changes are made in the order below: all of them, or after a failure none. See [Tables](tables.md).",
+		Help: "Changes a table's columns, and then its name. The changes are made in the order below: all of them, or after a failure none. " +
+			"A cloud warehouse [may stop part of the way](cloud-jobs.md#transactions). See [Tables](tables.md).",
 		Fields: tableFields(job.Field{Key: "targetTable", Help: tableHelp},
 			job.Field{Key: "dropColumns", Type: job.List, Help: "Columns to drop."},
 			job.Field{Key: "renameColumns", Type: job.Rows, Help: "Columns to rename.", Cells: []job.Field{

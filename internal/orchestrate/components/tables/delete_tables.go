@@ -10,7 +10,7 @@ import (
 var deleteTables = orchestrate.Component{
 	Spec: job.Spec{
 		Type: "delete-tables", Kind: job.Orchestration, Title: "Delete Tables",
-		Help:   "Drops tables: all of them, or after a failure none.",
+		Help:   "Drops tables: all of them, or after a failure none. A cloud warehouse [may stop part of the way](cloud-jobs.md#transactions).",
 		Fields: tableFields(tableList, job.Field{Key: "ignoreMissing", Type: job.Flag, Default: "No", Help: "Whether a table may be missing."}),
 	},
 	Run: func(ctx context.Context, s *orchestrate.Step) (orchestrate.Outcome, error) {

@@ -10,7 +10,7 @@ import (
 var truncateTable = orchestrate.Component{
 	Spec: job.Spec{
 		Type: "truncate-table", Kind: job.Orchestration, Title: "Truncate Tables",
-		Help:   "Empties tables: all of them, or after a failure none.",
+		Help:   "Empties tables: all of them, or after a failure none. Databricks empties them one by one.",
 		Fields: tableFields(tableList),
 	},
 	Run: func(ctx context.Context, s *orchestrate.Step) (orchestrate.Outcome, error) {
