@@ -28,7 +28,8 @@ func TestTheDesignerInChromium(t *testing.T) {
 		t.Fatal(err)
 	}
 	playwright := exec.Command("node_modules/.bin/playwright", append([]string{"test"}, flag.Args()...)...)
-	playwright.Dir, playwright.Env = "../../web", append(os.Environ(), "MILLRACE_TEST_SERVERS="+string(servers))
+	playwright.Dir = "../../web"
+	playwright.Env = append(os.Environ(), "MILLRACE_TEST_SERVERS="+string(servers), "PATH="+os.Getenv("PATH")+":"+testserver.Launchers())
 	output, err := playwright.CombinedOutput()
 	if t.Logf("%s", output); err != nil {
 		t.Fatalf("%v; scripts/install-tools installs what these tests need", err)

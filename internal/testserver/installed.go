@@ -25,6 +25,9 @@ func toolsDir() string {
 	return cmp.Or(os.Getenv("MILLRACE_TEST_TOOLS"), filepath.Join(cache, "millrace-test"))
 }
 
+// Launchers is the folder with scripts for the programs that were unpacked for a user who is not root.
+func Launchers() string { return filepath.Join(toolsDir(), "bin") }
+
 // Installed is the path of something in the tools' folder, which must be there.
 func Installed(t testing.TB, name string) string {
 	t.Helper()

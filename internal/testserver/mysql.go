@@ -62,7 +62,7 @@ func (v MySQLVersion) flags(dataDir string) []string {
 }
 
 func (v MySQLVersion) find() (string, error) {
-	candidates := []string{"mariadbd", "/usr/sbin/mariadbd"}
+	candidates := []string{"mariadbd", "/usr/sbin/mariadbd", filepath.Join(Launchers(), "mariadbd")}
 	if v != MariaDB {
 		candidates = nil
 		for _, prefix := range []string{filepath.Join(toolsDir(), "mysql-"), "/opt/homebrew/opt/mysql@", "/usr/local/opt/mysql@"} {
@@ -80,7 +80,11 @@ func (v MySQLVersion) find() (string, error) {
 func (v MySQLVersion) initialize(p *process, program string) error {
 	command := p.command(program, append(v.flags(p.dataDir()), "--initialize-insecure")...)
 	if v == MariaDB {
-		command = p.command("mariadb-install-db", append(v.flags(p.dataDir()), "--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")...)
+		installer := "mariadb-install-db"
+		if filepath.Dir(program) == Launchers() {
+			installer = filepath.Join(Launchers(), installer)
+		}
+		command = p.command(installer, append(v.flags(p.dataDir()), "--auth-root-authentication-method=normal", "--skip-name-resolve", "--skip-test-db")...)
 	}
 	// Each copy is to make a UUID of its own.
 	return errors.Join(run(command), os.RemoveAll(filepath.Join(p.dataDir(), "auto.cnf")))
