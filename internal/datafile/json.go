@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +18,13 @@ type jsonDecoder struct {
 	inArray bool
 	// inLines says that the file is known to have a document on each line.
 	inLines bool
-	raw     []byte
+	// inWrapper is set between the brackets of a wrapped array that is streamed.
+	inWrapper bool
+	// longest, if set, takes the place of longestRecord.
+	longest int
+	// columnDepth is how deep in a document each field outside arrays is sure to be a column.
+	columnDepth int
+	raw         []byte
 	// open holds the brackets that are yet to be closed.
 	open []byte
 	// depth is the most that there were.
@@ -30,7 +37,12 @@ func (d *jsonDecoder) next(into *Record) error {
 	if into.Line = d.line; err != nil {
 		return err
 	}
-	if err := d.cutDocument(); err != nil {
+	return d.readDocument(into)
+}
+
+// readDocument takes the value that comes next, on the record's line.
+func (d *jsonDecoder) readDocument(into *Record) error {
+	if err := d.cutDocument(into.Line); err != nil {
 		return err
 	}
 	raw, err := d.valid(d.raw, into.Line)
@@ -55,13 +67,13 @@ func (d *jsonDecoder) next(into *Record) error {
 // syntaxError passes over the rest of the line. Only where each document has a
 // line to itself is it then sure what comes next.
 func (d *jsonDecoder) syntaxError(line int, raw []byte) error {
-	bad := &RowError{Line: line, Final: d.inArray || d.line > line, Text: string(raw)}
+	bad := &RowError{Line: line, Final: d.inArray || d.inWrapper || d.line > line, Text: string(raw)}
 	err := json.Unmarshal(raw, new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		bad.Line += bytes.Count(raw[:max(syntax.Offset-1, 0)], []byte("\n"))
 	}
 	bad.Reason = "not valid JSON: " + err.Error()
-	for !d.skip("\n") {
+	for !bad.Final && !d.skip("\n") {
 		if _, err := d.ReadByte(); err != nil {
 			break
 		}
@@ -90,10 +102,10 @@ func (d *jsonDecoder) findDocument() error {
 }
 
 // cutDocument reads until the brackets balance, or the document is plainly broken.
-func (d *jsonDecoder) cutDocument() error {
+func (d *jsonDecoder) cutDocument(line int) error {
 	d.raw, d.open, d.depth = d.raw[:0], d.open[:0], 0
 	var inString, escaped bool
-	for len(d.raw) <= longestRecord {
+	for columns, longest := 1, cmp.Or(d.longest, longestRecord); len(d.raw) <= longest; {
 		c, err := d.ReadByte()
 		if isEOF(err) {
 			return nil
@@ -116,6 +128,10 @@ func (d *jsonDecoder) cutDocument() error {
 			}
 		case c == '\n':
 			d.line++
+		case c == ',' && len(d.open) > 0 && len(d.open) <= d.columnDepth && bytes.IndexByte(d.open, '[') < 0:
+			if columns++; columns > mostColumns {
+				return tooManyColumns(line)
+			}
 		case c == '{' || c == '[':
 			d.open = append(d.open, c)
 			d.depth = max(d.depth, len(d.open))

@@ -19,7 +19,8 @@ import (
 type objects struct {
 	*Table
 	// ahead has the records that were read and not yet given.
-	ahead []sampled
+	ahead   []sampled
+	decoder *unwrapper
 
 	options   flatten.Options
 	survey    *flatten.Survey
@@ -48,26 +49,45 @@ func (t *Table) openJSON() error {
 	name := strings.ToLower(t.file.name)
 	namedLines := strings.Contains(name, ".jsonl") || strings.Contains(name, ".ndjson")
 	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
-	reader.decoder = &jsonDecoder{text: text, format: Format{StripOuter: true}, inLines: !isArray && (namedLines || gjson.ValidBytes(firstLine))}
+	documents := &jsonDecoder{text: text, format: Format{StripOuter: true}, inLines: !isArray && (namedLines || gjson.ValidBytes(firstLine)), longest: t.file.longest}
+	path := t.file.hints.Records
+	guess := !isArray && path == "" && !namedLines
+	switch {
+	case path != "" && path != ".": // the documents are no records
+	case guess || len(t.file.hints.Hidden) > 0: // an envelope's other fields, or a hidden one, may hold anything
+		documents.columnDepth = 1
+	default:
+		documents.columnDepth = deepest
+	}
+	decoder := &unwrapper{jsonDecoder: documents, file: t.file, guess: guess}
+	reader.decoder = decoder
 	options := flatten.Options{KeepArrays: true}
 	if hidden := t.file.hints.Hidden; len(hidden) > 0 {
 		options.Hidden = func(change.Name) []string { return hidden }
 	}
-	o := &objects{Table: t, options: options, survey: flatten.NewSurvey(change.Name{}, options)}
+	o := &objects{Table: t, decoder: decoder, options: options, survey: flatten.NewSurvey(change.Name{}, options)}
 	t.next = o.next
-	if isArray || t.file.hints.Records != "" || namedLines {
+	if !guess {
 		return nil
 	}
-	if o.ahead, err = sample(reader.Next); err == nil && len(o.ahead) == 1 && o.ahead[0].err == nil {
-		o.openEnvelope(&o.ahead[0].Record)
+	o.ahead, err = sample(reader.Next)
+	envelope := decoder.guessed
+	if err == nil && envelope == nil && len(o.ahead) == 1 && o.ahead[0].err == nil {
+		var array gjson.Result
+		if envelope, array = t.file.envelopeOf(o.ahead[0].Fields[0].Text); envelope != nil {
+			o.ahead = recordsIn(array, o.ahead[0].Line)
+		}
+	}
+	if envelope != nil {
+		o.remark("the records are those in its field %s; to choose, set %s", *envelope, t.file.hints.Setting("records", "FIELD"))
 	}
 	return err
 }
 
-// openEnvelope takes the records out of a file's only document, if that is plainly just their wrapping.
-func (o *objects) openEnvelope(document *Record) {
-	fields := gjson.ParseBytes(document.Fields[0].Text).Map()
-	stem, _ := SplitName(o.file.name)
+// envelopeOf finds the field with the records in a file's only document, if that is plainly just their wrapping.
+func (f *File) envelopeOf(document []byte) (name *string, array gjson.Result) {
+	fields := gjson.ParseBytes(document).Map()
+	stem, _ := SplitName(f.name)
 	wraps := func(name string) bool {
 		return len(fields) == 1 || slices.Contains(envelopes, name) || strings.HasPrefix(strings.ToLower(stem), strings.ToLower(name))
 	}
@@ -83,9 +103,9 @@ func (o *objects) openEnvelope(document *Record) {
 		lists = []string{slices.Min(empty)}
 	}
 	if len(lists) == 1 && !fields["id"].Exists() && wraps(lists[0]) {
-		o.remark("the records are those in its field %s; to choose, set %s", lists[0], o.file.hints.Setting("records", "FIELD"))
-		o.ahead = recordsIn(fields[lists[0]], document.Line)
+		return &lists[0], fields[lists[0]]
 	}
+	return nil, array
 }
 
 func recordsIn(array gjson.Result, line int) (records []sampled) {
@@ -98,7 +118,7 @@ func recordsIn(array gjson.Result, line int) (records []sampled) {
 func (o *objects) take() (*Record, error) {
 	for path := o.file.hints.Records; len(o.ahead) == 0; {
 		record, err := o.file.reader.Next()
-		if err != nil || path == "" || path == "." {
+		if err != nil || path == "" || path == "." || o.decoder.inWrapper {
 			return record, err
 		}
 		array := gjson.GetBytes(record.Fields[0].Text, path)

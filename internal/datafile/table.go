@@ -27,6 +27,8 @@ type File struct {
 	reader *Reader
 	in     *bufio.Reader
 	book   *Workbook
+	// longest, if set, takes the place of longestRecord in JSON.
+	longest int
 	// Type is blank for a file without contents.
 	Type string
 }
