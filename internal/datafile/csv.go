@@ -104,8 +104,8 @@ func (d *csvDecoder) joined() string {
 
 // readField reports whether another field follows.
 func (d *csvDecoder) readField() (more bool, err error) {
-	if len(d.data)+len(d.spans)*32 > longestRecord {
-		return false, errTooLong
+	if len(d.spans) == mostCSVFields {
+		return false, fmt.Errorf("a record has more than %d fields; look there for missing line breaks, or write its data as rows", mostCSVFields)
 	}
 	d.skipSpace()
 	s := span{quoted: d.skip(d.quote)}

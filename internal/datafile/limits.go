@@ -22,6 +22,8 @@ const (
 	deepest = 1000
 	// mostColumns is above what warehouses allow.
 	mostColumns = 4096
+	// mostCSVFields bounds a record whose fields are short or empty.
+	mostCSVFields = 2_000_000
 	// mostSampled bounds the bytes of the records that are read ahead.
 	mostSampled = 16 << 20
 	// largestPage is above the 100 MB at which DuckDB ends a page of Parquet.

@@ -137,6 +137,8 @@ func (w *Workbook) Sheet(name string, within CellRange) (*Sheet, error) {
 func (s *Sheet) Next() (_ *Record, err error) {
 	found, err := s.advance()
 	switch {
+	case errors.Is(err, excelize.ErrMaxRows):
+		return nil, &RowError{Line: excelize.TotalRows + 1, Final: true, Reason: fmt.Sprintf("the sheet has more than %d rows, which is Excel's limit; split it, or save it as CSV", excelize.TotalRows)}
 	case err != nil:
 		return nil, &RowError{Line: s.record.Line, Reason: "cannot be read as a sheet: " + err.Error(), Final: true}
 	case !found:
