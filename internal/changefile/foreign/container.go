@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"compress/flate"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 	"github.com/ulikunitz/xz"
@@ -114,8 +116,9 @@ func (c container) each(s *schema, visit func(decode func(into any) error) error
 	c.header[schemaKey] = s.plain
 	records, err := ocf.NewReader(c.whole(), ocf.WithSchemaOpts(anyNames), ocf.WithDecodeOpts(avro.SkipUnknown()),
 		ocf.WithMaxBlockBytes(mostBlock), ocf.WithMaxDecompressedBlockBytes(mostBlock),
-		ocf.WithCodec(streamCodec{"bzip2", func(in io.Reader) (io.Reader, error) { return bzip2.NewReader(in), nil }}),
-		ocf.WithCodec(streamCodec{"xz", func(in io.Reader) (io.Reader, error) { return xz.NewReader(in) }}))
+		ocf.WithCodec(streamCodec{"deflate", mostBlock, func(in io.Reader) (io.Reader, error) { return flate.NewReader(in), nil }}),
+		ocf.WithCodec(streamCodec{"bzip2", mostBlock, func(in io.Reader) (io.Reader, error) { return bzip2.NewReader(in), nil }}),
+		ocf.WithCodec(streamCodec{"xz", mostBlock, func(in io.Reader) (io.Reader, error) { return xz.NewReader(in) }}))
 	if err != nil {
 		return libraryDamage(err)
 	}
@@ -142,12 +145,17 @@ type damage struct{ error }
 
 func damagef(format string, args ...any) error { return damage{fmt.Errorf(format, args...)} }
 
+var errLargeBlock = fmt.Errorf("a block of its Avro is larger than %d GiB once unpacked, and must be split", mostBlock>>30)
+
 // libraryDamage keeps only the cause of an error, whose beginning may spell out Go's types.
 func libraryDamage(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return damagef("it is cut short")
 	}
 	text := err.Error()
+	if errors.Is(err, errLargeBlock) || errors.Is(err, zstd.ErrDecoderSizeExceeded) || strings.Contains(text, "raise WithMax") { // the last has no code
+		return misfit{errLargeBlock} // which restoring would not mend
+	}
 	if at := strings.LastIndex(text, "avro: "); at >= 0 {
 		text = text[at+len("avro: "):]
 	}
@@ -157,9 +165,10 @@ func libraryDamage(err error) error {
 // misfit is why a record that is whole is no change as the agent writes them.
 type misfit struct{ error }
 
-// streamCodec reads a compression that the Avro library lacks.
+// streamCodec reads a compression that the Avro library lacks, or would unpack in full before it refused a block.
 type streamCodec struct {
 	name string
+	most int64
 	open func(io.Reader) (io.Reader, error)
 }
 
@@ -167,10 +176,28 @@ func (c streamCodec) Name() string                  { return c.name }
 func (streamCodec) Compress([]byte) ([]byte, error) { return nil, errors.ErrUnsupported }
 func (streamCodec) Close() error                    { return nil }
 
+// Decompress measures a large block before it holds it.
 func (c streamCodec) Decompress(block []byte) ([]byte, error) {
 	in, err := c.open(bytes.NewReader(block))
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.LimitReader(in, mostBlock)) // a block that is cut here lacks records
+	small := c.most / 16
+	plain, err := io.ReadAll(io.LimitReader(in, small))
+	if err != nil || int64(len(plain)) < small {
+		return plain, err
+	}
+	more, err := io.Copy(io.Discard, io.LimitReader(in, c.most-small+1))
+	if err != nil {
+		return nil, err
+	}
+	if small+more > c.most {
+		return nil, errLargeBlock
+	}
+	if in, err = c.open(bytes.NewReader(block)); err != nil {
+		return nil, err
+	}
+	plain = make([]byte, small+more)
+	_, err = io.ReadFull(in, plain)
+	return plain, err
 }
