@@ -2,6 +2,7 @@ package metl
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -53,8 +54,13 @@ func (im *importer) nameComponents(f *found) *graph {
 			g.names[id], taken[name] = name, true
 		}
 	}
+	tried := map[string]int{} // so that no search starts over
 	for _, id := range repeats {
-		name := unique(cmp.Or(shorten(g.labels[id]), "Component"), "%s (%d)", func(name string) bool { return taken[name] })
+		wanted := cmp.Or(shorten(g.labels[id]), "Component")
+		name := wanted
+		for ; taken[name]; tried[wanted]++ {
+			name = fmt.Sprintf("%s (%d)", wanted, 2+tried[wanted])
+		}
 		g.names[id], taken[name] = name, true
 		im.report.add(Renamed, "a component with the name of another, or with none", Place{Job: f.path, Component: name})
 	}

@@ -1,8 +1,10 @@
 package metl
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -209,22 +211,34 @@ func (e entry[T]) number() int {
 	return n
 }
 
+// UnmarshalJSON decodes one value at a time, since encoding/json would go on after a wrong one.
 func (k *keyed[T]) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
-		var items []T
-		err := json.Unmarshal(data, &items)
-		for i, item := range items {
-			*k = append(*k, entry[T]{strconv.Itoa(i + 1), item})
+	if data[0] != '[' && data[0] != '{' {
+		return json.Unmarshal(data, new(map[string]T)) // which only null passes
+	}
+	in := json.NewDecoder(bytes.NewReader(data))
+	_, _ = in.Token() // the data is valid
+	var entries keyed[T]
+	for most, what := longestList((*T)(nil)); in.More(); {
+		if len(entries) == most {
+			return fmt.Errorf("it has more than %d %s; split them in Matillion ETL, and export again", most, what)
 		}
-		return err
+		e := entry[T]{key: strconv.Itoa(len(entries) + 1)}
+		if data[0] == '{' {
+			key, _ := in.Token() // likewise
+			e.key, _ = key.(string)
+		}
+		if err := in.Decode(&e.value); err != nil {
+			return err
+		}
+		entries = append(entries, e)
 	}
-	var byKey map[string]T
-	err := json.Unmarshal(data, &byKey)
-	for key, value := range byKey {
-		*k = append(*k, entry[T]{key, value})
+	if data[0] == '{' {
+		slices.Reverse(entries) // of a repeated key, the last counts
+		slices.SortStableFunc(entries, func(a, b entry[T]) int {
+			return cmp.Or(cmp.Compare(a.number(), b.number()), strings.Compare(a.key, b.key))
+		})
 	}
-	slices.SortFunc(*k, func(a, b entry[T]) int {
-		return cmp.Or(cmp.Compare(a.number(), b.number()), strings.Compare(a.key, b.key))
-	})
-	return err
+	*k = slices.CompactFunc(entries, func(a, b entry[T]) bool { return a.key == b.key })
+	return nil
 }

@@ -23,9 +23,6 @@ import (
 // gitRoot is the folder that holds the jobs of a Git repository.
 const gitRoot = "ROOT"
 
-// largestExport has room for some thousands of jobs.
-const largestExport = 512 << 20
-
 var (
 	extensions   = []string{".json", ".melt", ".orchestration", ".transformation"}
 	errNotExport = errors.New("it holds no Matillion ETL job; name a JSON export, a .melt file or a Git folder")
@@ -115,13 +112,19 @@ func decodeFile(path string, into any) error {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) {
 		return errors.New("it is not UTF-8 text; unpack it if it is an archive, or save it as UTF-8")
 	}
+	hasComponents := bytes.Contains(data, []byte(`"implementationID"`))
+	if err := checkShape(data); err != nil && hasComponents {
+		return err
+	} else if err != nil {
+		return errNotExport
+	}
 	err = json.Unmarshal(data, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
 		return fmt.Errorf("line %d: it is not JSON, or is cut short; export it again", line)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if !bytes.Contains(data, []byte(`"implementationID"`)) {
+		if !hasComponents {
 			return errNotExport
 		}
 		return fmt.Errorf("the key %q holds another kind of value than in a Matillion ETL export; export it again", mismatch.Field)
