@@ -187,7 +187,8 @@ func (s *shop) serve() (_ *launch.Service, stop func()) {
 
 func (s *shop) await(what string, holds func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+	const patience = 3 * time.Minute // the race detector makes SQLite very slow
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.Fatalf("waited in vain for %s; the webhook has %q", what, s.told())
 		}
