@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -109,6 +110,9 @@ func (b *bench) soak(ctx context.Context, out io.Writer, project string, write f
 		return err
 	}
 	defer func() { err = errors.Join(err, server.stop()) }()
+	if err := b.fillEvictionQueues(ctx, project); err != nil {
+		return err
+	}
 	var samples [][]float64
 	beats, ends := 0, time.Now().Add(b.soakFor)
 	group, working := errgroup.WithContext(ctx)
@@ -139,6 +143,16 @@ func (b *bench) soak(ctx context.Context, out io.Writer, project string, write f
 		return err
 	}
 	return writeSoak(out, fmt.Sprintf("Over %s and %d changes", b.soakFor, 2*3*soakBatch*beats), samples)
+}
+
+// fillEvictionQueues takes DuckDB to where an hour's work would. It notes each buffer that it has
+// used, and drops no such note until a queue has 32,768. That slow rise would hide a leak.
+func (b *bench) fillEvictionQueues(ctx context.Context, project string) error {
+	const join = "SELECT count(*) FROM (SELECT DISTINCT range FROM range(100)) JOIN range(100) USING (range);\n"
+	joins := exec.CommandContext(ctx, b.binary, "sql", "-", "--project", project)
+	joins.Stdin = strings.NewReader(strings.Repeat(join, 20_000))
+	_, err := output(joins)
+	return err
 }
 
 func sampleGauges(ctx context.Context, server *served, project string) (sample []float64, _ error) {
