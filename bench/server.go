@@ -162,10 +162,9 @@ const fillHistory = `
 	CREATE TEMP TABLE n AS WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 50000) SELECT i FROM n;
 	INSERT INTO runs (job, job_name, environment, status, started, finished, git_commit, git_dirty, slowest_step, cause, schedule)
 	SELECT job, job_name, environment, status, started, finished, '', FALSE, slowest_step, cause, schedule FROM n, runs WHERE i <= 5 LIMIT 40000;
-	INSERT INTO steps SELECT id, i, 0, status, started, finished, 1, FALSE, job, 'Step ' || i, 'sql-executor', '', '', 'INSERT INTO marks VALUES (1)', NULL
-	FROM runs CROSS JOIN (SELECT i FROM n WHERE i <= 20);
-	INSERT INTO steps SELECT id, i, 0, status, started, finished, 1, FALSE, job, 'Step ' || i, 'sql-executor', '', '', 'INSERT INTO marks VALUES (1)', NULL
-	FROM runs, n WHERE id = 1 AND i > 20`
+	INSERT INTO steps (run, number, parent, status, started, finished, row_count, reused, job, component, type, pass, message, sql_text)
+	SELECT id, i, 0, status, started, finished, 1, FALSE, job, 'Step ' || i, 'sql-executor', '', '', 'INSERT INTO marks VALUES (1)'
+	FROM (SELECT * FROM runs CROSS JOIN (SELECT i FROM n WHERE i <= 20) UNION ALL SELECT * FROM runs, n WHERE id = 1 AND i > 20)`
 
 func (t *serverTrial) pages(ctx context.Context) error {
 	db, err := store.Open(ctx, store.Local(t.project))
