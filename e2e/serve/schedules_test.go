@@ -280,6 +280,18 @@ func TestCancelStopsAServersRunAndACommands(t *testing.T) {
 	}
 }
 
+func TestASchedulesLogIsNotThatOfASkippedTick(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, map[string]string{"a.orch.yaml": script("sleep 600"), "millrace.yaml": "schedules: {slow: {job: a.orch.yaml, every: 1s}}"})
+	server := p.Serve("--drain", "0s")
+	p.AwaitRun(server.Process, is("slow", "running", ""))
+	p.AwaitRun(server.Process, is("slow", "skipped", ""))
+	server.Stop(syscall.SIGTERM).Require(0)
+	if text := p.Run("logs", "slow").Require(0).Stdout; !strings.Contains(text, "the server stopped") {
+		t.Errorf("got %s", text)
+	}
+}
+
 func TestRetentionRemovesOldRuns(t *testing.T) {
 	t.Parallel()
 	p := harness.NewProject(t, map[string]string{"a.orch.yaml": script("true"), "millrace.yaml": "server: {retention: 1s}"})

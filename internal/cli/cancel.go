@@ -27,7 +27,7 @@ func (a *app) findRun(ctx context.Context, p *project.Project, runs *history.Sto
 	}
 	for _, status := range statuses {
 		for _, filter := range []history.Filter{{Schedule: what}, {Job: a.storedJobPath(p, what)}} {
-			filter.Environment, filter.Status, filter.Limit = a.environmentName, status, 1
+			filter.Environment, filter.Status, filter.NotSkipped, filter.Limit = a.environmentName, status, true, 1
 			if found, err := runs.Runs(ctx, filter); err != nil {
 				return history.Run{}, err
 			} else if len(found) > 0 {

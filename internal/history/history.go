@@ -103,6 +103,7 @@ type Filter struct {
 	Environment string
 	Schedule    string
 	Status      Status
+	NotSkipped  bool
 	Since       time.Time // started at or after
 	Until       time.Time // started before
 	// EndedSince and EndedUntil do the same for the time of finishing.

@@ -189,9 +189,10 @@ func (s *Store) Explain(ctx context.Context, id int64, why string, fail bool) (b
 	return changed > 0, err
 }
 
-// Prune removes the runs that ended before a time, but for each schedule's latest and those that a queue waits to hear of. It returns their number.
+// Prune removes the runs that ended before a time, but for each schedule's [Store.Latest] and those that a queue waits to hear of. It returns their number.
 func (s *Store) Prune(ctx context.Context, before time.Time) (total int64, _ error) {
-	const old = `(SELECT id FROM runs r WHERE finished < $1 AND (schedule IS NULL OR EXISTS (SELECT 1 FROM runs n WHERE n.schedule = r.schedule AND n.id > r.id))
+	const old = `(SELECT id FROM runs r WHERE finished < $1
+		AND (schedule IS NULL OR status = 'skipped' OR EXISTS (SELECT 1 FROM runs n WHERE n.schedule = r.schedule AND n.id > r.id AND n.status <> 'skipped'))
 		AND NOT EXISTS (SELECT 1 FROM queue_replies q WHERE q.launch_key = r.launch_key AND q.due IS NOT NULL)
 		ORDER BY finished, id LIMIT 200)` // few at a time, so that no writer waits long
 	for {

@@ -178,9 +178,17 @@ func TestATickAndAKeyMakeOneRun(t *testing.T) {
 		expect(t, len(runs), 2)
 		expect(t, []history.Status{runs[0].Status, runs[1].Status}, []history.Status{history.Skipped, history.Queued})
 		must(t, s.Cancel(t.Context(), runs[1].ID, "admin"))
-		latest, err := s.Latest(t.Context(), "")
+		// The skipped tick came later, but is not the latest run, which outlasts it.
+		for _, before := range []time.Time{{}, time.Now().AddDate(100, 0, 0)} {
+			_, err := s.Prune(t.Context(), before)
+			must(t, err)
+			latest, err := s.Latest(t.Context(), "")
+			must(t, err)
+			expect(t, latest["hourly"].Message, "cancelled by admin")
+		}
+		left, err := s.Runs(t.Context(), history.Filter{Schedule: "hourly"})
 		must(t, err)
-		expect(t, latest["hourly"].Message, "cancelled by admin")
+		expect(t, len(left), 1)
 		expectUsage(t, s.Cancel(t.Context(), runs[1].ID, "admin"), "already ended")
 	})
 }

@@ -99,6 +99,7 @@ func (f Filter) condition() (string, []any) {
 	add(f.Job != "" && f.Job != name, "job =", f.Job)
 	add(f.Environment != "", "environment =", f.Environment)
 	add(f.Status != "", "status =", f.Status)
+	add(f.NotSkipped, "status <>", Skipped)
 	add(f.Kind != "", "kind =", f.Kind)
 	add(f.Schedule != "", "schedule =", f.Schedule)
 	add(!f.Since.IsZero(), "started >=", store.Micros(f.Since))
